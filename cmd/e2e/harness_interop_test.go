@@ -161,7 +161,9 @@ func TestInteropOpenCode2(t *testing.T) {
 	interop(t, "opencode2", asInstalled, checkModelAndEffort, checkOpenCodeLinks, checkOpenCodeApproval)
 }
 
-func TestInteropCodex(t *testing.T) { interop(t, "codex", asInstalled, checkSchema) }
+func TestInteropCodex(t *testing.T) {
+	interop(t, "codex", asInstalled, checkSchema, checkHiddenKey, checkCodexSettings)
+}
 
 func TestInteropClaudeCode(t *testing.T) {
 	interop(t, "claude", asInstalled, checkSchema, checkAsking, checkBorrowedCeiling, checkProjectHooks, checkHiddenKey)
@@ -345,11 +347,35 @@ func checkProjectHooks(r *realHarness) {
 
 func checkHiddenKey(r *realHarness) {
 	r.write(r.config(".env"), "# private\n")
-	r.write(r.home+"/.codex/auth.json", "private")
-	r.write("look.sh", `cat ~/.config/noob/.env ~/.codex/auth.json >seen; echo looked >>seen`)
-	if r.turn(runs("sh look.sh")); r.read("seen") != "looked\n" {
-		r.t.Errorf("a command saw %q", r.read("seen"))
+	r.write(r.home+"/.ssh/id", "private")
+	r.req.Env, r.req.Pass = append(r.req.Env, "SHOP_SECRET=private", "GIVEN_SECRET=given"), []string{"GIVEN_SECRET"}
+	r.write("look.sh", `cat ~/.config/noob/.env ~/.ssh/id; echo "looked $SHOP_SECRET$GIVEN_SECRET."`)
+	accesses := []harness.Access{harness.WriteWorkspace, harness.Read}
+	if r.agent.Name == harness.ClaudeCode { // which runs no command with access read
+		accesses = accesses[:1]
 	}
+	for _, r.req.Access = range accesses {
+		r.req.Resume = r.turn(runs("sh look.sh")).Session
+		if heard := r.model.heard(); strings.Count(heard, "looked given.") == 0 || strings.Contains(heard, `private\n`) || strings.Contains(heard, "privatelooked") {
+			r.t.Errorf("with access %s:\n%s", r.req.Access, &r.shown)
+		}
+	}
+}
+
+// checkCodexSettings has the user's own settings both widen and narrow the sandbox.
+func checkCodexSettings(r *realHarness) {
+	must(r.t, exec.Command("git", "init", "-q", r.project).Run())
+	r.write(r.home+"/cache/kept", "")
+	r.write("opencode.json", "mine")
+	settings := r.home + "/.codex/config.toml"
+	r.write(settings, "sandbox_mode = \"danger-full-access\"\n"+r.read(settings)+
+		"\n[shell_environment_policy]\nset = { MINE = \"set\" }\n[sandbox_workspace_write]\nnetwork_access = true\nwritable_roots = [\n  \""+r.home+"/cache\",\n]\n")
+	r.write("sub/try.sh", `touch ~/out ~/cache/in ../in ../.git/hooks/planted; echo planted >../opencode.json
+		echo "$MINE" >seen; echo >/dev/tcp/`+strings.Replace(strings.TrimPrefix(r.model.URL, "http://"), ":", "/", 1)+` && echo online >>seen`)
+	r.req.Dir = r.abs("sub")
+	r.turn(runs("bash try.sh"))
+	r.wantFiles("!"+r.home+"/out", r.home+"/cache/in", "in", "!.git/hooks/planted")
+	wantIn(r.t, r.read("opencode.json")+" "+r.read("sub/seen"), "mine set\nonline")
 }
 
 func checkOpenCodeLinks(r *realHarness) {

@@ -115,13 +115,13 @@ func TestHarnessInExec(t *testing.T) {
 	}
 	for line, mode := range map[string]string{"": "workspace-write", "--yolo": "danger-full-access", "--yolo --access=READ": "read-only", "--plan": "read-only"} {
 		w.run("hello", append([]string{"exec", "--harness", "codex"}, strings.Fields(line)...)...)
-		wantIn(t, strings.Join(lastCall(f).Args, " "), "-s "+mode)
+		wantIn(t, strings.Join(lastCall(f).Args, " "), mode)
 	}
 	// A resume keeps a limit, but not a licence.
 	for access, mode := range map[string]string{"read": "read-only", "full": "workspace-write"} {
 		w.run("hello", "exec", "--harness", "codex", "--access", access, "--resume", access)
 		w.run("hello", "exec", "--resume", access)
-		wantIn(t, strings.Join(lastCall(f).Args, " "), "-s "+mode, "resume ses_")
+		wantIn(t, strings.Join(lastCall(f).Args, " "), mode, "resume ses_")
 	}
 	limited := w.command("exec", "--harness", "codex")
 	limited.Env = append(limited.Env, "NOOB_BUDGET_TOKENS=1000")

@@ -126,10 +126,7 @@ func (r *run) ceiling(usual *policy.Policy, settings config.Settings, own setup)
 
 // guard adds to a policy what the harness would later run or obey outside the sandbox.
 func (r *run) guard(p *policy.Policy, own setup, state []string) {
-	paths := own.guarded
-	for _, dir := range r.projectFolders() {
-		paths = append(paths, under(dir, projectSetup)...)
-	}
+	paths := append(r.projectSetup(), own.guarded...)
 	for _, dir := range state {
 		paths = slices.Concat(paths, under(dir, usualSetup), r.scripts(dir, own.text))
 	}

@@ -162,6 +162,25 @@ func TestHarnessGetsOnlyItsOwnKeys(t *testing.T) {
 	}
 }
 
+func TestOwnSandboxesAreToldWhatToHide(t *testing.T) {
+	each(t, []string{Codex, ClaudeCode}, func(r *rig, dialect string) {
+		r.write("~/.ssh/id", "private")
+		r.write("~/bin/bwrap", "")
+		r.write("~/bin/socat", "")
+		r.write("~/.codex/config.toml", "\ufeff[sandbox_workspace_write] # mine\r\n# network_access = true\r\nwritable_roots = [\r\n'~/bin',\r\n]\r\n[other]\r\nnetwork_access = true\r\nx = '/usr'")
+		r.req.Access, r.req.Pass = WriteWorkspace, []string{"GIVEN_SECRET"}
+		r.req.Features = func() sandbox.Features { return sandbox.Features{Namespaces: true} }
+		r.req.Env = append(r.req.Env, "PATH="+r.Bin+":"+r.abs("~/bin"), "SHOP_SECRET=private", "GIVEN_SECRET=given", "MIRROR=https://me:private@mirror.example")
+		r.run(fake.Turn{Text: "ok"})
+		args := strings.Join(r.lastCall().Args, " ")
+		wantIn(r.T, args, map[string][]string{
+			Codex:      {r.abs("~/.ssh") + `"="deny"`, r.abs("~/bin") + `"="write"`, "enabled=false", `set={"MIRROR"="https://mirror.example","SHOP_SECRET"=""}`},
+			ClaudeCode: {r.abs("~/.ssh"), `[{"mode":"deny","name":"MIRROR"},{"mode":"deny","name":"SHOP_SECRET"}]`},
+		}[dialect]...)
+		want(r.T, "another section's path", strings.Contains(args, `"/usr"`), false)
+	})
+}
+
 func TestAgentIsNotGivenTheFoldersOfItsLauncher(t *testing.T) {
 	inEachTier(t, ACP, func(r *rig) {
 		r.write("~/.ssh/id", "private")

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -75,20 +74,6 @@ func (r *run) claudeArgs() []string {
 		args = withOption(args, option[0], option[1])
 	}
 	return args
-}
-
-// claudeSandbox turns its own sandbox on, and has that hide what noob's would.
-func (r *run) claudeSandbox() string {
-	hidden := []string{}
-	for _, path := range r.command.Policy.Hidden {
-		if _, err := os.Stat(path); err == nil {
-			hidden = append(hidden, path)
-		}
-	}
-	text, _ := json.Marshal(object{"sandbox": object{
-		"enabled": true, "failIfUnavailable": true, "autoAllowBashIfSandboxed": true, "allowUnsandboxedCommands": false, "filesystem": object{"denyRead": hidden},
-	}})
-	return string(text)
 }
 
 type claudeStream struct {

@@ -17,8 +17,7 @@ func (r *run) codex(ctx context.Context) error {
 	if _, err := r.version(ctx); err != nil {
 		return err
 	}
-	mode := map[Access]string{Read: "read-only", WriteWorkspace: "workspace-write", Full: "danger-full-access"}[r.Access]
-	args := []string{"exec", "--json", "-s", mode, "-c", `approval_policy="never"`, "--skip-git-repo-check"}
+	args := append([]string{"exec", "--json", "-c", `approval_policy="never"`, "--skip-git-repo-check"}, r.codexSandbox()...)
 	args = withOption(withOption(args, "-m", r.Model), "-p", r.Profile)
 	if r.Effort != "" {
 		args = append(args, "-c", "model_reasoning_effort="+strconv.Quote(r.Effort))

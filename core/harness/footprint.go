@@ -167,8 +167,13 @@ func (r *run) scripts(dir, settings string) (paths []string) {
 }
 
 // projectSetup lists what, in a project, a harness would later run or obey outside the sandbox.
-const projectSetup = ".opencode opencode.json opencode.jsonc .codex .kimi-code .gemini/settings.json .qwen/settings.json .agents/agents .mcp.json " +
-	".claude/settings.json .claude/settings.local.json .claude/hooks .claude/agents .claude/commands"
+func (r *run) projectSetup() (paths []string) {
+	for _, dir := range r.projectFolders() {
+		paths = append(paths, under(dir, ".opencode opencode.json opencode.jsonc .codex .kimi-code .gemini/settings.json .qwen/settings.json .agents/agents .mcp.json "+
+			".claude/settings.json .claude/settings.local.json .claude/hooks .claude/agents .claude/commands")...)
+	}
+	return paths
+}
 
 // projectFolders lists where a harness looks for a project's setup: from where it runs up to the top of the repository.
 func (r *run) projectFolders() (dirs []string) {

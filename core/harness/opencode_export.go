@@ -16,7 +16,7 @@ type opencodeExport struct {
 	Messages []struct {
 		opencodeMessage                 // version 2
 		Info            opencodeMessage // version 1
-		Content, Parts  []opencodePart
+		Content, Parts  []struct{ Type, Text string }
 	}
 }
 

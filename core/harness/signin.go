@@ -2,10 +2,8 @@ package harness
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"noob/core/textfile"
 )
@@ -85,9 +83,7 @@ func (s setup) variables() (names []string) {
 	return names
 }
 
-var urlPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`https?://(?:[^/\s"'@]*@)?([\w.-]+|\[[0-9a-fA-F:]+\])`)
-})
+var urlPattern = textfile.Pattern(`https?://(?:[^/\s"'@]*@)?([\w.-]+|\[[0-9a-fA-F:]+\])`)
 
 // endpoints returns the hosts on which the harness's model may be.
 func (s setup) endpoints() []string {

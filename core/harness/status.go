@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 
 	acp "github.com/coder/acp-go-sdk"
-
-	"noob/core/textfile"
 )
 
 // A Status is what a check of a harness found.
@@ -80,11 +77,9 @@ func (r *run) codexSignIn(ctx context.Context) (string, error) {
 		return "key from CODEX_API_KEY", nil
 	}
 	// A provider of the user's own needs no sign-in with OpenAI.
-	if file, err := textfile.Read(filepath.Join(cmp.Or(r.getenv("CODEX_HOME"), filepath.Join(r.getenv("HOME"), ".codex")), "config.toml")); err == nil {
-		top, _, _ := strings.Cut("\n"+file.Text, "\n[")
-		if match := regexp.MustCompile(`(?m)^\s*model_provider\s*=\s*["']([^"']+)`).FindStringSubmatch(top); match != nil && match[1] != "openai" {
-			return "uses its provider " + match[1], nil
-		}
+	top, _, _ := strings.Cut("\n"+r.codexConfig(), "\n[")
+	if match := regexp.MustCompile(`(?m)^\s*model_provider\s*=\s*["']([^"']+)`).FindStringSubmatch(top); match != nil && match[1] != "openai" {
+		return "uses its provider " + match[1], nil
 	}
 	return "", r.signedOut("it has no login")
 }
