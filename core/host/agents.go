@@ -25,7 +25,7 @@ func manageAgents(_ context.Context, c *conversation, args string) (string, erro
 	case (verb == "cancel" || verb == "stop") && which != "":
 		return c.cancelAgent(which)
 	}
-	return "", failure(proto.KindInvalidArgument, "/agents did not understand that", "use /agents, /agents cancel agent-N or /agents cancel all")
+	return "", proto.Fail(proto.KindInvalidArgument, "/agents did not understand that", "use /agents, /agents cancel agent-N or /agents cancel all")
 }
 
 func (c *conversation) cancelAgent(id string) (string, error) {
@@ -67,7 +67,7 @@ func (c *conversation) taskFor(errand tool.Errand) (Task, error) {
 		}
 		counts := func(name string) bool { return name == role.Name }
 		if c.fleet.Ordered(counts) >= role.MaxInvocations {
-			return task, failure(proto.KindDenied, fmt.Sprintf("the role %s may be consulted %d times for one message", role.Name, role.MaxInvocations), "go on with the advice that you have")
+			return task, proto.Fail(proto.KindDenied, fmt.Sprintf("the role %s may be consulted %d times for one message", role.Name, role.MaxInvocations), "go on with the advice that you have")
 		}
 		return Task{Prompt: errand.Prompt, Tools: config.ReadOnly, MaxTurns: role.MaxTurns, role: role}, nil
 	}
@@ -76,7 +76,7 @@ func (c *conversation) taskFor(errand tool.Errand) (Task, error) {
 	case web && c.isResearchBrief(errand.Prompt):
 		task.Tools = config.Web
 	case task.Tools == config.Web && !web:
-		return task, failure(proto.KindDenied, "there is no way to reach the web here", "use read-only or all")
+		return task, proto.Fail(proto.KindDenied, "there is no way to reach the web here", "use read-only or all")
 	case task.Tools == config.AllTools && (t.ReadOnly || t.Planning.Load()):
 		task.Tools = config.ReadOnly
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"noob/core/checkpoint"
+	"noob/core/host/browse"
 	"noob/core/policy"
 	"noob/core/tool"
 	"noob/proto"
@@ -140,7 +141,7 @@ func (c *conversation) watch(ctx context.Context, tools *tool.Set, call *tool.Ca
 }
 
 func (c *conversation) watchTree(ctx context.Context, p *policy.Policy) checkpoint.Finish {
-	log := policy.Real(expandHome(c.host.opts.EmitLog))
+	log := policy.Real(browse.Abs(c.host.opts.EmitLog))
 	finish, err := c.history.WatchTree(ctx, func(path string) bool {
 		return p.IsHidden(path) || path == p.Cache || (c.host.opts.EmitLog != "" && path == log)
 	})

@@ -12,6 +12,7 @@ import (
 	"noob/core/agent"
 	"noob/core/checkpoint"
 	"noob/core/config"
+	"noob/core/host/guest"
 	"noob/core/network"
 	"noob/core/policy"
 	"noob/core/sandbox"
@@ -23,18 +24,13 @@ import (
 	"noob/proto"
 )
 
-// An engine works on a conversation's newest message: noob's own agent, or a harness.
-type engine interface {
-	Answer(ctx context.Context) error
-}
-
 // A conversation is a session at work in a project. It is the agent's Host.
 type conversation struct {
 	host    *Host
 	project string // empty when there is none
 	session *session.Session
 	agent   *agent.Agent
-	guest   *guest // nil unless a harness does the work
+	guest   *guest.Guest // nil unless a harness does the work
 	tools   *tool.Set
 	notes   []string // to show when it starts, and shown since
 	built   string   // the system prompt as last made here
@@ -117,13 +113,6 @@ func networkMode(settings *config.Settings) string {
 	return settings.Sandbox.Network
 }
 
-func (c *conversation) engine() engine {
-	if c.guest != nil {
-		return c.guest
-	}
-	return c.agent
-}
-
 // announceFill leaves a harness to report its own context.
 func (c *conversation) announceFill(emit func(proto.Event)) {
 	if c.guest == nil {
@@ -172,7 +161,9 @@ func (c *conversation) currentSetup() proto.Setup { return c.setupOf(c.host.opts
 
 func (c *conversation) setupOf(settings *config.Settings) proto.Setup {
 	if c.guest != nil {
-		return c.guest.setup(settings)
+		setup := c.guest.Setup(settings, c.agent.Planning() || c.host.opts.ReadOnly)
+		setup.Mode = c.mode()
+		return setup
 	}
 	to := c.host.finder.Profile(settings)
 	setup := proto.Setup{Model: to.Model, Endpoint: config.Redact(to.BaseURL), Mode: c.mode()}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"noob/core/host/browse"
+	"noob/core/policy"
 	"noob/core/session"
 	"noob/proto"
 )
@@ -30,12 +32,8 @@ func (h *Host) Send(cmd proto.Command) {
 		h.work.setComposing(cmd.Composing)
 	case *proto.AskAnswer:
 		if !h.asks.settle(cmd.AskID, cmd.Yes) && cmd.Req != "" {
-			err = failure(proto.KindNotFound, fmt.Sprintf("ask %d is not open", cmd.AskID), "answer the newest ask")
+			err = proto.Fail(proto.KindNotFound, fmt.Sprintf("ask %d is not open", cmd.AskID), "answer the newest ask")
 		}
-	case *proto.ConfigSet:
-		result, err = output(c.setShown(cmd.Key, cmd.Value))
-	case *proto.ConfigUnset:
-		result, err = output(c.setConfig(cmd.Key, "", false))
 	case *proto.ModelConnect:
 		if err = h.connect(cmd); err == nil {
 			return
@@ -47,7 +45,9 @@ func (h *Host) Send(cmd proto.Command) {
 	case *proto.CommandList:
 		result = withHelp(c.listCommands())
 	case *proto.FileWatch:
-		err = h.watcher.watch(c, cmd.Paths)
+		if c.project != "" {
+			err = h.watcher.Watch(c.policy.Load(), cmd.Paths, h.emitNow)
+		}
 	case *proto.CommandRun:
 		h.runSlash(cmd)
 		return
@@ -61,19 +61,19 @@ func (h *Host) Send(cmd proto.Command) {
 		})
 		return
 	case *proto.FileRead:
-		h.query(cmd, func() (any, error) { return c.readFile(cmd.Path) })
+		h.queryProject(cmd, func(p *policy.Policy) (any, error) { return browse.Read(p, c.tools.Mask, cmd.Path) })
 		return
 	case *proto.FileSearch:
-		h.query(cmd, func() (any, error) { return h.paths.search(h.life, c, cmd) })
+		h.queryProject(cmd, func(p *policy.Policy) (any, error) { return h.paths.Search(h.life, p, cmd), nil })
 		return
 	case *proto.FolderList:
-		h.query(cmd, func() (any, error) { return listFolders(cmd.Path) })
+		h.query(cmd, func() (any, error) { return browse.Folders(cmd.Path) })
 		return
 	default:
 		if h.settle(cmd) || h.extend(cmd) {
 			return
 		}
-		err = failure(proto.KindInvalidArgument, fmt.Sprintf("this version of noob does not act on %.60q", proto.TypeOf(cmd)), "docs/protocol.md lists the commands")
+		err = proto.Fail(proto.KindInvalidArgument, fmt.Sprintf("this version of noob does not act on %.60q", proto.TypeOf(cmd)), "docs/protocol.md lists the commands")
 	}
 	h.reply(cmd, result, err)
 }
@@ -86,27 +86,35 @@ func (h *Host) query(cmd proto.Command, answer func() (any, error)) {
 	})
 }
 
+func (h *Host) queryProject(cmd proto.Command, answer func(*policy.Policy) (any, error)) {
+	if c := h.conv.Load(); c.project == "" {
+		h.reply(cmd, nil, errNoProject)
+	} else {
+		h.query(cmd, func() (any, error) { return answer(c.policy.Load()) })
+	}
+}
+
 func (h *Host) openSession(cmd *proto.SessionOpen) error {
 	if cmd.TakeOver && !h.work.busy() {
 		h.store.TakeOver(cmd.ID, 0)
 	}
 	err := h.reopen(cmd.ID, cmd.Workspace)
 	if held, ok := errors.AsType[*session.HeldError](err); ok {
-		return failure(proto.KindHeld, held.Error(), "")
+		return proto.Fail(proto.KindHeld, held.Error(), "")
 	}
 	return err
 }
 
 func output(text string, err error) (any, error) { return proto.Output{Text: text}, err }
 
-var errNoProject = failure(proto.KindDenied, "no project is open", "choose a folder first")
+var errNoProject = proto.Fail(proto.KindDenied, "no project is open", "choose a folder first")
 
 func (h *Host) submit(text string, files []string) error {
 	switch {
 	case strings.TrimSpace(text) == "":
 		return nil
 	case len(text) > MaxPrompt:
-		return failure(proto.KindInvalidArgument, "the prompt is over 8 MiB", "save the text in a file and name that")
+		return proto.Fail(proto.KindInvalidArgument, "the prompt is over 8 MiB", "save the text in a file and name that")
 	case h.conv.Load().project == "":
 		return errNoProject
 	}
@@ -126,16 +134,4 @@ func (h *Host) listSessions(cmd *proto.SessionList) (any, error) {
 		h.store.Measure(sessions)
 	}
 	return proto.Sessions{Sessions: sessions}, err
-}
-
-// setConfig saves or removes a setting, and says what is now in force.
-func (c *conversation) setConfig(name, value string, set bool) (string, error) {
-	text, err := c.host.opts.Config.Change(name, value, set)
-	if err != nil {
-		return "", failure(proto.KindInvalidArgument, err.Error(), "")
-	}
-	c.Settings() // reports those that are now ignored
-	c.announceEndpoint()
-	c.host.work.whenIdle(c.warm)
-	return text, nil
 }

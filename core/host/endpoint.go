@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"noob/core/endpoint"
+	"noob/core/host/browse"
 	"noob/core/llama"
 	"noob/core/model"
 	"noob/proto"
@@ -101,7 +102,7 @@ func chooseModel(ctx context.Context, c *conversation, args string) (string, err
 	case "start":
 		text, err := finder.Machine.Start(ctx, rest, llama.User{
 			Confirm:  func(question string) bool { return c.Ask(ctx, question) },
-			Progress: finder.Progress, Folder: cmp.Or(c.project, expandHome("~")),
+			Progress: finder.Progress, Folder: cmp.Or(c.project, browse.Abs("~")),
 		})
 		if errors.Is(err, llama.ErrDeclined) {
 			return err.Error(), nil

@@ -13,6 +13,7 @@ import (
 	"noob/core/config"
 	"noob/core/emitlog"
 	"noob/core/endpoint"
+	"noob/core/host/browse"
 	"noob/core/sandbox"
 	"noob/core/session"
 	"noob/proto"
@@ -60,8 +61,8 @@ type Host struct {
 	finder  *endpoint.Finder
 	asks    asks
 	work    worker
-	watcher watcher
-	paths   pathCache
+	watcher browse.Watcher
+	paths   browse.Finder
 
 	conv      atomic.Pointer[conversation]
 	offer     atomic.Pointer[proto.ModelOffer]
@@ -102,7 +103,7 @@ func New(opts Options, sink func(proto.Event)) (*Host, error) {
 	}
 	c, err := h.open(opts.Resume, opts.Workspace, opts.Harness)
 	if err == nil && c.guest == nil {
-		if err = opts.Harness.needsHarness(); err != nil {
+		if err = opts.Harness.SuitNoob(); err != nil {
 			c.close()
 		}
 	}
@@ -204,8 +205,4 @@ func (h *Host) Close() {
 	h.looking.Wait()
 	h.finish(h.conv.Load())
 	h.log.Close()
-}
-
-func failure(kind, message, remedy string) error {
-	return &proto.Failure{Kind: kind, Message: message, Remedy: remedy}
 }

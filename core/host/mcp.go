@@ -84,7 +84,7 @@ func manageServers(ctx context.Context, c *conversation, args string) (string, e
 	case verb == "connect" && rest != "":
 		return c.connectServer(ctx, rest)
 	}
-	return "", failure(proto.KindInvalidArgument, "/mcp did not understand that", "use /mcp, /mcp add [--user] NAME URL|COMMAND, or /mcp remove|on|off|connect NAME")
+	return "", proto.Fail(proto.KindInvalidArgument, "/mcp did not understand that", "use /mcp, /mcp add [--user] NAME URL|COMMAND, or /mcp remove|on|off|connect NAME")
 }
 
 func (c *conversation) listServers() string {
@@ -131,16 +131,16 @@ func (c *conversation) changeServer(name, done string, change func(mcp.File) err
 	}
 	if states := c.tools.Servers.States(); !file.Has(name) {
 		if at := slices.IndexFunc(states, func(s mcp.State) bool { return s.Name == name }); at >= 0 {
-			return "", failure(proto.KindDenied, fmt.Sprintf("the MCP server %s comes from elsewhere (%s)", name, states[at].Origin), "change it there")
+			return "", proto.Fail(proto.KindDenied, fmt.Sprintf("the MCP server %s comes from elsewhere (%s)", name, states[at].Origin), "change it there")
 		}
-		return "", failure(proto.KindNotFound, fmt.Sprintf("there is no MCP server %.64q", name), "/mcp lists them")
+		return "", proto.Fail(proto.KindNotFound, fmt.Sprintf("there is no MCP server %.64q", name), "/mcp lists them")
 	}
 	return c.editServers(file, done, name, change)
 }
 
 func (c *conversation) editServers(file mcp.File, done, name string, change func(mcp.File) error) (text string, err error) {
 	if c.tools.Sandbox.Approved(func() { err = change(file) }); err != nil {
-		return "", failure(proto.KindInvalidArgument, err.Error(), "")
+		return "", proto.Fail(proto.KindInvalidArgument, err.Error(), "")
 	}
 	text = fmt.Sprintf("%s the MCP server %s in %s", done, name, c.policy.Load().Rel(file.Path))
 	return strings.Join(append([]string{text}, c.reloadServers()...), "\n"), nil
@@ -153,7 +153,7 @@ func (c *conversation) connectServer(ctx context.Context, name string) (string, 
 	problems := c.reloadServers()
 	catalog, err := c.tools.Servers.Connect(ctx, name)
 	if failed, ok := errors.AsType[*mcp.Failure](err); ok {
-		return "", failure(failed.Kind, strings.Join(append([]string{failed.Error()}, problems...), "\n"), "")
+		return "", proto.Fail(failed.Kind, strings.Join(append([]string{failed.Error()}, problems...), "\n"), "")
 	} else if err != nil {
 		return "", err
 	}
@@ -162,4 +162,28 @@ func (c *conversation) connectServer(ctx context.Context, name string) (string, 
 		names = append(names, textfile.OneLine(t.Name, 80))
 	}
 	return fmt.Sprintf("%s is connected, with %d tools: %s", catalog.Server, len(names), cmp.Or(few(names), "none")), nil
+}
+
+func (c *conversation) mcpCatalog() proto.MCPServers {
+	dir := c.host.opts.Config.Dir
+	list := proto.MCPServers{File: mcp.UserFile(dir).Path, Servers: []proto.MCPServer{}, Problems: c.reloadServers()}
+	files := map[string]string{mcp.FromUser: list.File, mcp.FromProject: mcp.ProjectFile(dir, c.project).Path}
+	for _, s := range c.tools.Servers.States() {
+		list.Servers = append(list.Servers, proto.MCPServer{Name: s.Name, Spec: s.Spec(), File: cmp.Or(files[s.Origin], s.Origin), Off: s.Off})
+	}
+	return list
+}
+
+func (c *conversation) testServer(name string) (proto.MCPTools, error) {
+	c.reloadServers()
+	states, result := c.tools.Servers.States(), proto.MCPTools{Tools: []string{}}
+	at := slices.IndexFunc(states, func(s mcp.State) bool { return s.Name == name })
+	if at < 0 {
+		return result, proto.Fail(proto.KindNotFound, fmt.Sprintf("there is no MCP server %.64q", name), "/mcp lists them")
+	}
+	tools, err := c.tools.Servers.Try(c.host.life, states[at].Server)
+	for _, tool := range tools {
+		result.Tools = append(result.Tools, tool.Name)
+	}
+	return result, err
 }

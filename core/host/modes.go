@@ -43,7 +43,7 @@ func planMode(_ context.Context, c *conversation, task string) (string, error) {
 
 func carryOut(_ context.Context, c *conversation, remark string) (string, error) {
 	if !c.agent.Planning() {
-		return "", failure(proto.KindInvalidArgument, "plan mode is not on", "/plan turns it on")
+		return "", proto.Fail(proto.KindInvalidArgument, "plan mode is not on", "/plan turns it on")
 	}
 	if c.setPlanning(false); len(c.session.Prompts()) == 0 && remark == "" {
 		return "plan mode is off", nil

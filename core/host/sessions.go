@@ -3,15 +3,14 @@ package host
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"noob/core/harness"
+	"noob/core/host/browse"
+	"noob/core/host/guest"
 	"noob/core/policy"
 	"noob/core/session"
 	"noob/proto"
@@ -42,7 +41,7 @@ func (h *Host) open(id, workspace string, wish HarnessOptions) (*conversation, e
 	if h.opts.NoSave {
 		s.Forget()
 	}
-	g, err := h.invite(s, wish)
+	g, err := guest.Invite(s, wish, harness.Request{Workspace: project, Env: h.opts.Environ, Config: h.opts.Config, Features: h.opts.Features})
 	if err != nil {
 		s.Close()
 		return nil, err
@@ -50,7 +49,7 @@ func (h *Host) open(id, workspace string, wish HarnessOptions) (*conversation, e
 	harness.RemoveStaleLinks(h.opts.Config.Dir, project)
 	c := newConversation(h, s, project)
 	if c.guest = g; g != nil {
-		g.c, c.tools.Sees = c, func(context.Context) bool { return false }
+		c.tools.Sees = func(context.Context) bool { return false }
 	}
 	c.notes = append(notes, c.notes...)
 	return c, nil
@@ -60,19 +59,11 @@ func projectPath(workspace string) (string, error) {
 	if workspace == "" {
 		return "", nil
 	}
-	path := policy.Real(expandHome(workspace))
+	path := policy.Real(browse.Abs(workspace))
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return "", failure(proto.KindNotFound, workspace+" is not a folder", "choose one that exists")
+		return "", proto.Fail(proto.KindNotFound, workspace+" is not a folder", "choose one that exists")
 	}
 	return path, nil
-}
-
-func expandHome(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && (path == "" || path == "~" || strings.HasPrefix(path, "~/")) {
-		return filepath.Join(home, strings.TrimPrefix(path, "~"))
-	}
-	absolute, _ := filepath.Abs(path)
-	return absolute
 }
 
 var capabilities = []string{proto.CapReq, proto.CapQueue, proto.CapPlan, proto.CapFiles, proto.CapFolders, proto.CapUndo, proto.CapModels, proto.CapAgents, proto.CapSettings}
@@ -112,7 +103,7 @@ func (h *Host) start(c *conversation) {
 }
 
 func (h *Host) finish(c *conversation) {
-	h.watcher.close()
+	h.watcher.Close()
 	c.close()
 	h.emitNow(&proto.SessionEnd{ID: c.session.ID})
 }
@@ -143,16 +134,16 @@ func (h *Host) reopen(id, workspace string) error {
 		return nil
 	}
 	if err := session.CheckID(id); err != nil {
-		return failure(proto.KindInvalidArgument, err.Error(), "")
+		return proto.Fail(proto.KindInvalidArgument, err.Error(), "")
 	}
 	if workspace == "" {
 		saved := []proto.SavedSession{{ID: id}}
 		h.store.Describe(saved)
 		if workspace = cmp.Or(saved[0].Workspace, current.project); workspace == "" {
-			return failure(proto.KindInvalidArgument, "session "+id+" names no project", "choose a folder for it")
+			return proto.Fail(proto.KindInvalidArgument, "session "+id+" names no project", "choose a folder for it")
 		}
 	}
-	return h.replace(id, workspace, HarnessOptions{Access: h.opts.Harness.Access, Approval: h.opts.Harness.Approval})
+	return h.replace(id, workspace, h.opts.Harness.Policies())
 }
 
 func (h *Host) newSession(cmd *proto.SessionNew) error {
@@ -160,30 +151,9 @@ func (h *Host) newSession(cmd *proto.SessionNew) error {
 		return errBusy
 	}
 	if cmd.Create && cmd.Workspace != "" {
-		if err := os.MkdirAll(expandHome(cmd.Workspace), 0o777); err != nil {
-			return failure(proto.KindDenied, fmt.Sprintf("cannot create the folder: %v", err), "choose another place")
+		if err := os.MkdirAll(browse.Abs(cmd.Workspace), 0o777); err != nil {
+			return proto.Fail(proto.KindDenied, fmt.Sprintf("cannot create the folder: %v", err), "choose another place")
 		}
 	}
-	return h.replace("", cmp.Or(cmd.Workspace, h.conv.Load().project), h.nextHarness(cmd.Harness))
-}
-
-const maxFolders = 10_000
-
-func listFolders(path string) (proto.Folders, error) {
-	list := proto.Folders{Path: expandHome(path), Home: expandHome("~"), Names: []string{}}
-	entries, err := os.ReadDir(list.Path)
-	if list.Missing = errors.Is(err, fs.ErrNotExist); err != nil && !list.Missing {
-		return list, failure(proto.KindDenied, "cannot list the folder: "+err.Error(), "choose another")
-	}
-	for _, entry := range entries {
-		isFolder := entry.IsDir()
-		if entry.Type()&fs.ModeSymlink != 0 {
-			info, err := os.Stat(filepath.Join(list.Path, entry.Name()))
-			isFolder = err == nil && info.IsDir()
-		}
-		if isFolder && len(list.Names) < maxFolders {
-			list.Names = append(list.Names, entry.Name())
-		}
-	}
-	return list, nil
+	return h.replace("", cmp.Or(cmd.Workspace, h.conv.Load().project), h.conv.Load().nextHarness(cmd.Harness))
 }

@@ -30,7 +30,7 @@ func manageSkills(ctx context.Context, c *conversation, args string) (string, er
 		}
 		return "the skill " + skill.Normal(rest) + " is " + verb, nil
 	}
-	return "", failure(proto.KindInvalidArgument, "/skills did not understand that", "use /skills, /skills add SOURCE, /skills remove NAME, /skills on|off NAME or /skills reload")
+	return "", proto.Fail(proto.KindInvalidArgument, "/skills did not understand that", "use /skills, /skills add SOURCE, /skills remove NAME, /skills on|off NAME or /skills reload")
 }
 
 func (c *conversation) announceSkills() { c.host.emitNow(tool.SkillList(c.library())) }
@@ -81,4 +81,23 @@ func (c *conversation) removeSkill(name string) (text string, err error) {
 		return fmt.Sprintf("switched the skill %s off, and kept its files, which are not noob's to delete; /skills on %[1]s brings it back", name), nil
 	}
 	return "removed the skill " + name, nil
+}
+
+func (c *conversation) skillCatalog() proto.Skills {
+	all, problems := c.library().All()
+	list := proto.Skills{Skills: []proto.Skill{}, Problems: problems}
+	for _, s := range all {
+		list.Skills = append(list.Skills, proto.Skill{Name: s.Name, Description: s.Description, Origin: s.Origin, Path: s.Dir, Off: s.Off})
+	}
+	return list
+}
+
+func (c *conversation) readSkill(name string) (any, error) {
+	s, err := c.library().Find(name)
+	return output(s.Body, err)
+}
+
+func (c *conversation) switchSkill(cmd *proto.SkillSwitch) error {
+	defer c.announceSkills()
+	return c.library().Switch(cmd.Name, cmd.On)
 }

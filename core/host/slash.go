@@ -10,8 +10,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	manual "noob/assets/help"
 	"noob/core/agent"
-	"noob/core/config"
 	"noob/core/session"
 	"noob/core/textfile"
 	"noob/proto"
@@ -88,8 +88,8 @@ func (h *Host) runSlash(cmd *proto.CommandRun) {
 	commands := h.conv.Load().commands()
 	at := slices.IndexFunc(commands, func(c slashCommand) bool { return c.Name == name || slices.Contains(c.aliases, name) })
 	if at < 0 {
-		unknown := failure(proto.KindNotFound, fmt.Sprintf("there is no command %.60q", name), "/help lists them; to send this as a message, put the first word in quotes")
-		h.reply(cmd, nil, cmp.Or(h.conv.Load().misplaced(name), unknown))
+		unknown := proto.Fail(proto.KindNotFound, fmt.Sprintf("there is no command %.60q", name), "/help lists them; to send this as a message, put the first word in quotes")
+		h.reply(cmd, nil, cmp.Or[error](h.conv.Load().misplaced(name), unknown))
 		return
 	}
 	run := func(ctx context.Context) (announce func()) {
@@ -102,7 +102,7 @@ func (h *Host) runSlash(cmd *proto.CommandRun) {
 		}
 	}
 	if _, changing := h.conv.Load().fleet.Busy(); changing && commands[at].still {
-		h.reply(cmd, nil, failure(proto.KindDenied, "a sub-agent may be changing files", "wait for it, or run /agents cancel all"))
+		h.reply(cmd, nil, proto.Fail(proto.KindDenied, "a sub-agent may be changing files", "wait for it, or run /agents cancel all"))
 	} else if commands[at].slow {
 		ctx := h.work.errand()
 		h.queries.Go(func() { run(ctx)() })
@@ -115,7 +115,7 @@ func (h *Host) runSlash(cmd *proto.CommandRun) {
 
 func worded(err error) error {
 	if errors.Is(err, context.Canceled) {
-		return failure(proto.KindCanceled, "the command was stopped", "")
+		return proto.Fail(proto.KindCanceled, "the command was stopped", "")
 	}
 	return err
 }
@@ -152,18 +152,15 @@ func status(_ context.Context, c *conversation, _ string) (string, error) {
 	c.probed.Store(true)
 	setup := c.currentSetup()
 	prefilled, generated := c.session.Totals()
-	return Table(append([][2]string{
-		{"session", c.session.ID},
-		{"project", cmp.Or(c.project, "none")},
-		{"endpoint", cmp.Or(setup.Endpoint, "none yet")},
-		{"model", setup.Model},
-		{"mode", setup.Mode},
-		{"sandbox", setup.Sandbox},
-		{"network", setup.Network},
-		{"context", c.fillLine()},
-		{"warm-up", c.warmUpState()},
-		{"computed", fmt.Sprintf("%d tokens prefilled, %d generated", prefilled, generated)},
-	}, c.account().State().Rows()...)), nil
+	where := [][2]string{{"session", c.session.ID}, {"project", cmp.Or(c.project, "none")}}
+	limits := [][2]string{{"mode", setup.Mode}, {"sandbox", setup.Sandbox}, {"network", setup.Network}}
+	computed := [2]string{"computed", fmt.Sprintf("%d tokens prefilled, %d generated", prefilled, generated)}
+	if c.guest != nil {
+		return Table(append(slices.Concat(where, c.guest.Rows(), limits), computed)), nil
+	}
+	server := [][2]string{{"endpoint", cmp.Or(setup.Endpoint, "none yet")}, {"model", setup.Model}}
+	work := [][2]string{{"context", c.fillLine()}, {"warm-up", c.warmUpState()}, computed}
+	return Table(slices.Concat(where, server, limits, work, c.account().State().Rows())), nil
 }
 
 func contextFill(_ context.Context, c *conversation, _ string) (string, error) {
@@ -175,28 +172,10 @@ func contextFill(_ context.Context, c *conversation, _ string) (string, error) {
 	return c.fillLine() + "\n" + Table(rows), nil
 }
 
-func configure(_ context.Context, c *conversation, args string) (string, error) {
-	verb, rest := firstWord(args)
-	name, value := firstWord(rest)
-	switch {
-	case verb == "" || verb == "list":
-		return SettingsTable(c.host.opts.Config), nil
-	case verb == "unset" && name != "":
-		return c.setConfig(name, "", false)
-	case verb == "set" && name != "":
-		if setting, err := config.Find(name); err == nil && setting.Secret {
-			return "", failure(proto.KindDenied, "a key typed here would stay in your history", "put "+setting.Key+" in "+c.host.opts.Config.File())
-		}
-		values, _ := config.ParseEnv("V=" + value) // quotes mean what they do in the file
-		return c.setConfig(name, cmp.Or(values["V"], value), true)
-	}
-	return "", failure(proto.KindInvalidArgument, "/config did not understand that", "use /config list, /config set NAME VALUE or /config unset NAME")
-}
-
 func jobs(_ context.Context, c *conversation, args string) (string, error) {
 	verb, which := firstWord(args)
 	if verb = cmp.Or(verb, "list"); verb != "list" && verb != "read" && verb != "stop" {
-		return "", failure(proto.KindInvalidArgument, "/jobs did not understand that", "use /jobs, /jobs read N or /jobs stop N")
+		return "", proto.Fail(proto.KindInvalidArgument, "/jobs did not understand that", "use /jobs, /jobs read N or /jobs stop N")
 	}
 	return c.tools.Jobs.Do(verb, which, false)
 }
@@ -220,4 +199,13 @@ func sessions(_ context.Context, c *conversation, _ string) (string, error) {
 		rows = append(rows, fmt.Sprintf("and %d more; noob sessions lists them all", more))
 	}
 	return strings.Join(rows, "\n"), nil
+}
+
+func withHelp(list proto.SlashCommands) proto.SlashCommands {
+	for i, command := range list.Commands {
+		_, rest, _ := strings.Cut(manual.Commands, "## "+command.Name+"\n")
+		section, _, _ := strings.Cut(rest, "\n## ")
+		list.Commands[i].Help = strings.TrimSpace(section)
+	}
+	return list
 }

@@ -35,7 +35,7 @@ func setBudget(_ context.Context, c *conversation, args string) (string, error) 
 			err = errors.ErrUnsupported
 		}
 		if err != nil {
-			return "", failure(proto.KindInvalidArgument, "/budget did not understand that", "use /budget 200k for tokens, /budget $5 for dollars, or /budget off")
+			return "", proto.Fail(proto.KindInvalidArgument, "/budget did not understand that", "use /budget 200k for tokens, /budget $5 for dollars, or /budget off")
 		}
 	}
 	account := c.account()
@@ -68,7 +68,7 @@ func manageCache(_ context.Context, c *conversation, args string) (string, error
 		}
 		return "forgot " + view.Plural(answers, "answer"), nil
 	}
-	return "", failure(proto.KindInvalidArgument, "/cache did not understand that", "use /cache or /cache clear")
+	return "", proto.Fail(proto.KindInvalidArgument, "/cache did not understand that", "use /cache or /cache clear")
 }
 
 // Ledger is that of the current session, for a client that spreads one budget over several hosts.

@@ -33,7 +33,7 @@ func (c *conversation) turn(ctx context.Context, number int, prompt proto.Queued
 		}
 		c.begin(ctx, start)
 		if err = c.checkTrust(ctx); err == nil {
-			err = c.engine().Answer(ctx)
+			err = c.answer(ctx)
 		}
 	}
 	interrupted := err != nil && ctx.Err() != nil
@@ -82,7 +82,7 @@ func (c *conversation) begin(ctx context.Context, start *proto.TurnStart) {
 	item := session.PromptItem(start.Prompt, attached.String())
 	item.Images = images
 	if c.agent.Append(item); c.guest != nil {
-		c.guest.update(func(*guestState) {}) // from its first prompt on, the session names its harness
+		c.guest.Claim()
 	}
 	c.session.Record(&proto.UserEcho{EventHead: start.EventHead, Text: start.Prompt})
 	c.Emit(start)

@@ -73,12 +73,12 @@ func (c *conversation) flip(ctx context.Context, plan checkpoint.Plan, verb, pas
 func (c *conversation) apply(ctx context.Context, plan checkpoint.Plan) error {
 	if conflicts := plan.Conflicts(); len(conflicts) > 0 {
 		if !c.Ask(ctx, "These files may hold changes that the agent did not make. Overwrite them? They are saved first, so this can be reversed.\n"+few(conflicts)) {
-			return failure(proto.KindDenied, "nothing was changed, to keep the edits in "+few(conflicts), "name one of the other files to take only that back")
+			return proto.Fail(proto.KindDenied, "nothing was changed, to keep the edits in "+few(conflicts), "name one of the other files to take only that back")
 		}
 	}
 	release, err := textfile.LockFolder(ctx, c.project)
 	if err != nil {
-		return failure(proto.KindError, err.Error(), "try again")
+		return proto.Fail(proto.KindError, err.Error(), "try again")
 	}
 	defer release()
 	c.tools.Sandbox.Approved(func() { err = plan.Apply() })
@@ -89,7 +89,7 @@ func (c *conversation) apply(ctx context.Context, plan checkpoint.Plan) error {
 	}
 	c.announceUndo()
 	if err != nil {
-		return failure(proto.KindError, "not everything could be restored: "+strings.ReplaceAll(err.Error(), "\n", "; "), "clear that up and try again")
+		return proto.Fail(proto.KindError, "not everything could be restored: "+strings.ReplaceAll(err.Error(), "\n", "; "), "clear that up and try again")
 	}
 	return nil
 }
@@ -98,7 +98,7 @@ func rewind(ctx context.Context, c *conversation, args string) (string, error) {
 	prompts := c.session.Prompts()
 	turns, err := strconv.Atoi(cmp.Or(args, "1"))
 	if err != nil || turns < 1 || turns > len(prompts) {
-		return "", failure(proto.KindInvalidArgument, fmt.Sprintf("cannot rewind %q turns of %d", cmp.Or(args, "1"), len(prompts)), "give the number of turns to take back")
+		return "", proto.Fail(proto.KindInvalidArgument, fmt.Sprintf("cannot rewind %q turns of %d", cmp.Or(args, "1"), len(prompts)), "give the number of turns to take back")
 	}
 	keep := len(prompts) - turns
 	plan := c.checkpoints().Rewind(keep)

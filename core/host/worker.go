@@ -51,7 +51,7 @@ func (w *worker) errand() context.Context {
 	return w.errands
 }
 
-var errBusy = failure(proto.KindDenied, "a turn is running", "wait for it or cancel it, then try again")
+var errBusy = proto.Fail(proto.KindDenied, "a turn is running", "wait for it or cancel it, then try again")
 
 func (w *worker) submit(prompt proto.Queued) error {
 	w.mu.Lock()
@@ -61,7 +61,7 @@ func (w *worker) submit(prompt proto.Queued) error {
 		return nil
 	}
 	if len(w.queue) >= maxQueue {
-		return failure(proto.KindDenied, fmt.Sprintf("%d prompts are queued already", maxQueue), "send this one when some have run")
+		return proto.Fail(proto.KindDenied, fmt.Sprintf("%d prompts are queued already", maxQueue), "send this one when some have run")
 	}
 	w.lastID++
 	prompt.ID = w.lastID
@@ -160,7 +160,7 @@ func (w *worker) retract(id int) (proto.Queued, error) {
 	defer w.mu.Unlock()
 	at := slices.IndexFunc(w.queue, func(q proto.Queued) bool { return q.ID == id })
 	if at < 0 {
-		return proto.Queued{}, failure(proto.KindNotFound, "that prompt is no longer queued", "cancel the turn if it has started")
+		return proto.Queued{}, proto.Fail(proto.KindNotFound, "that prompt is no longer queued", "cancel the turn if it has started")
 	}
 	prompt := w.queue[at]
 	w.setQueue(slices.Delete(w.queue, at, at+1))

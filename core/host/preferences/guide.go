@@ -1,4 +1,4 @@
-package host
+package preferences
 
 import (
 	"strings"
@@ -6,12 +6,12 @@ import (
 	"noob/proto"
 )
 
-// settingsGuide says how a page presents each setting, in the page's order.
+// guide says how a page presents each setting, in the page's order.
 // A Default here is a description, for one that is not a plain value.
-func settingsGuide() (guide []proto.Setting) {
+func guide() (all []proto.Setting) {
 	var group string
 	add := func(name, label, about, choices, fallback string) {
-		guide = append(guide, proto.Setting{Name: name, Group: group, Label: label, About: about, Choices: strings.Fields(choices), Default: fallback})
+		all = append(all, proto.Setting{Name: name, Group: group, Label: label, About: about, Choices: strings.Fields(choices), Default: fallback})
 	}
 	field := func(name, label, about, fallback string) { add(name, label, about, "", fallback) }
 	choice := func(name, label, about, choices string) { add(name, label, about, choices, "") }
@@ -59,7 +59,7 @@ func settingsGuide() (guide []proto.Setting) {
 	choice("checkpoints", "Checkpoints", "Keep what undo needs.", onOff)
 
 	group = proto.GroupNetwork
-	choice("network", "Mode", "Ask lets commands reach loopback and your package hosts, and asks about others. Strict allows only the hosts below.", "off strict ask open")
+	choice("network", "Mode", "Ask lets commands reach loopback and your package preferencess, and asks about others. Strict allows only the hosts below.", "off strict ask open")
 	field("network-allow", "Allowed hosts", "Separated by commas; * matches any text.", "none")
 
 	group = proto.GroupOther
@@ -72,5 +72,5 @@ func settingsGuide() (guide []proto.Setting) {
 	field("skill-paths", "More skills", "Folders, separated by colons.", "none")
 	choice("tool-caps", "Cap tool results", "Cut long output before the model reads it.", onOff)
 	choice("read-dedup", "Skip repeated reads", "Answer briefly when an unchanged file is read again.", onOff)
-	return guide
+	return all
 }

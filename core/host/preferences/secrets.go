@@ -1,4 +1,4 @@
-package host
+package preferences
 
 import (
 	"cmp"
@@ -27,21 +27,21 @@ func shown(s *config.Settings, setting config.Setting) string {
 	return mask.Hide(value)
 }
 
-// setShown saves an edit of what shown gave. A label that is still there keeps its secret.
-func (c *conversation) setShown(name, edited string) (string, error) {
+// Save takes an edit of a value that List gave. A label that is still there keeps its secret.
+func Save(cfg *config.Config, name, edited string) (string, error) {
 	setting, err := config.Find(name)
 	if err != nil {
 		return "", err
 	}
-	old, mask := whole(c.host.opts.Config.Settings(), setting)
+	old, mask := whole(cfg.Settings(), setting)
 	edited, _ = mask.Restore(edited, old)
-	said, err := c.setConfig(name, edited, true)
-	_, mask = whole(c.host.opts.Config.Settings(), setting)
+	said, err := Change(cfg, name, edited, true)
+	_, mask = whole(cfg.Settings(), setting)
 	return mask.Hide(said), err
 }
 
-// SettingsTable lists the settings in force, with a label for each secret.
-func SettingsTable(cfg *config.Config) string {
+// Rows lists the settings in force, with a label for each secret.
+func Rows(cfg *config.Config) [][2]string {
 	rows := cfg.Rows()
 	for i, row := range rows {
 		if setting, err := config.Find(row[0]); err == nil {
@@ -49,5 +49,5 @@ func SettingsTable(cfg *config.Config) string {
 			rows[i][1] = mask.Hide(row[1])
 		}
 	}
-	return Table(rows)
+	return rows
 }

@@ -1,26 +1,27 @@
-package host
+package preferences
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"noob/core/config"
 	"noob/core/doctor"
+	"noob/core/endpoint"
 	"noob/core/model"
 	"noob/proto"
 )
 
-// listServers describes the endpoint in use, and then the other servers on this machine.
-func (h *Host) listServers() proto.Servers {
-	settings := h.opts.Config.Settings()
+// Servers describes the endpoint in use, and then the other servers on this machine.
+func Servers(ctx context.Context, finder *endpoint.Finder, settings *config.Settings) proto.Servers {
 	var found []model.Server
 	if settings.Autodetect {
-		found = h.finder.Detect(h.life)
+		found = finder.Detect(ctx)
 	}
 	list := proto.Servers{Servers: []proto.Server{}}
-	if to := h.finder.Known(settings); to.BaseURL != "" {
-		server, err := h.finder.Client.Survey(h.life, to)
-		now := h.finder.Profile(settings)
+	if to := finder.Known(settings); to.BaseURL != "" {
+		server, err := finder.Client.Survey(ctx, to)
+		now := finder.Profile(settings)
 		row := describeServer(server, server.Find(now.Model).ID)
 		if len(row.Models) == 1 && settings.Model == "" {
 			row.Models[0].InUse = true
@@ -34,7 +35,6 @@ func (h *Host) listServers() proto.Servers {
 	for _, server := range found {
 		list.Servers = append(list.Servers, describeServer(server, ""))
 	}
-	h.conv.Load().announceEndpoint()
 	return list
 }
 
@@ -58,32 +58,26 @@ func describeServer(server model.Server, inUse string) proto.Server {
 	return row
 }
 
-func (h *Host) useModel(cmd *proto.ModelUse) error {
-	cfg := h.opts.Config
-	if !sameServer(cmd.URL, h.finder.Profile(cfg.Settings()).BaseURL) {
-		if _, err := h.finder.Connect(h.life, cmd.URL, ""); err != nil {
+// UseModel switches to a model that Servers listed, and to its server.
+func UseModel(ctx context.Context, finder *endpoint.Finder, settings *config.Settings, cmd *proto.ModelUse) error {
+	if !sameServer(cmd.URL, finder.Profile(settings).BaseURL) {
+		if _, err := finder.Connect(ctx, cmd.URL, ""); err != nil {
 			return err
 		}
 	}
-	_, err := h.finder.Switch(h.life, cmd.Model)
-	h.conv.Load().announceEndpoint()
-	h.work.whenIdle(h.conv.Load().warm)
+	_, err := finder.Switch(ctx, cmd.Model)
 	return err
 }
 
-func (c *conversation) testModel(call bool) (proto.Findings, error) {
-	h, result := c.host, proto.Findings{Findings: []proto.Finding{}}
-	built, tools, err := c.inspect()
-	if err != nil {
-		return result, err
-	}
-	visit := doctor.Visit{Config: h.opts.Config, Prompt: built, Tools: tools, Finder: h.finder, Features: h.opts.Features, CallModel: call}
+// TestModel returns what a doctor's visit finds about the server and the model.
+func TestModel(ctx context.Context, visit doctor.Visit) proto.Findings {
+	result := proto.Findings{Findings: []proto.Finding{}}
 	visit.Report = func(f doctor.Finding) {
-		untested := f.Subject == "tool calling" && f.Verdict == doctor.OK && !call
+		untested := f.Subject == "tool calling" && f.Verdict == doctor.OK && !visit.CallModel
 		if f.Subject != "sandbox" && f.Subject != "config" && !untested {
 			result.Findings = append(result.Findings, proto.Finding{Verdict: strings.ToLower(f.Verdict), Subject: f.Subject, Text: f.Text})
 		}
 	}
-	visit.Run(h.life)
-	return result, nil
+	visit.Run(ctx)
+	return result
 }
