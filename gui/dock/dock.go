@@ -190,7 +190,6 @@ func (d *Dock) Layout(gtx layout.Context, th *theme.Theme, s *view.State) layout
 
 	area := clip.Rect(d.bounds).Push(gtx.Ops)
 	event.Op(gtx.Ops, d)
-	widget.Fill(gtx, d.bounds, 0, th.Window)
 	d.shown().arrange(gtx, th, d.bounds.Inset(gtx.Dp(gutter)))
 	for _, n := range d.shown().nodes() {
 		if n.Split == "" {
@@ -238,9 +237,9 @@ func (d *Dock) layoutGroup(gtx layout.Context, th *theme.Theme, s *view.State, g
 		})
 		return
 	}
-	widget.Fill(gtx, g.bounds, theme.PanelRadius, th.Border)
+	widget.Fill(gtx, g.bounds, theme.PanelRadius, th.Surface)
+	widget.Outline(gtx, g.bounds, theme.PanelRadius, th.Border)
 	inside := g.bounds.Inset(gtx.Dp(1))
-	widget.Fill(gtx, inside, theme.PanelRadius-1, th.Surface)
 	defer clip.Rect(inside).Push(gtx.Ops).Pop()
 	d.layoutStrip(gtx, th, s, g)
 

@@ -32,7 +32,6 @@ func (p *Picker) Layout(gtx layout.Context, th *theme.Theme, s *view.State) layo
 	if p.update(gtx); !p.IsOpen() {
 		gtx.Execute(op.InvalidateCmd{}) // for what lies behind
 	}
-	widget.Fill(gtx, image.Rectangle{Max: size}, 0, th.Window)
 	margin := 2 * gtx.Dp(theme.XL)
 	page := image.Pt(min(size.X-margin, gtx.Dp(th.Scaled(maxWidth))), min(size.Y-margin, gtx.Dp(th.Scaled(maxHeight))))
 

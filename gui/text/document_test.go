@@ -51,7 +51,7 @@ func TestEveryKindOfRowDraws(t *testing.T) {
 	d.Set(slices.Concat(Markdown(sampleAnswer), Boxed(Sunken, theme.M, Diff(edit)), Code("a.py", "def f(x):\n    return x + 1\n")))
 	d.Mark(2, 2)
 	ui := show(t, &d, 1120)
-	ui.Theme = theme.New()
+	ui.Theme.Shaper = theme.FullShaper()
 	ui.Settle()
 	ui.Want("Release notes", "Small file\t12 ms", "keep()", "    return x + 1")
 	ui.WantTidy()

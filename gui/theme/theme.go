@@ -7,6 +7,7 @@ package theme
 
 import (
 	"fmt"
+	"sync"
 
 	"gioui.org/font"
 	"gioui.org/font/opentype"
@@ -68,19 +69,19 @@ type Theme struct {
 	Shaper *text.Shaper
 }
 
-// New returns the dark theme. Scripts that the bundled fonts lack, such as CJK
-// and emoji, fall back to the system's fonts.
-func New() *Theme { return newTheme() }
-
-// NewBundled is New without the system's fonts, so it draws alike everywhere.
-func NewBundled() *Theme { return newTheme(text.NoSystemFonts()) }
-
-func newTheme(options ...text.ShaperOption) *Theme {
-	options = append(options, text.WithCollection(collection()))
-	return &Theme{Look: Look{Palette: Dark, TextSize: DefaultTextSize, PaneSize: DefaultPaneSize}, Shaper: text.NewShaper(options...)}
+// New returns the dark theme in the bundled fonts alone, which draw alike everywhere.
+func New() *Theme {
+	return &Theme{
+		Look:   Look{Palette: Dark, TextSize: DefaultTextSize, PaneSize: DefaultPaneSize},
+		Shaper: text.NewShaper(text.NoSystemFonts(), text.WithCollection(collection())),
+	}
 }
 
-func collection() []font.FontFace {
+// FullShaper falls back to the system's fonts for what the bundled ones lack, such
+// as CJK and emoji. It can take seconds, when it has to index them first.
+func FullShaper() *text.Shaper { return text.NewShaper(text.WithCollection(collection())) }
+
+var collection = sync.OnceValue(func() []font.FontFace {
 	var all []font.FontFace
 	for _, data := range [][]byte{
 		fonts.Inter, fonts.InterItalic, fonts.InterSemiBold, fonts.InterSemiBoldItalic,
@@ -98,7 +99,7 @@ func collection() []font.FontFace {
 		all = append(all, faces[0])
 	}
 	return all
-}
+})
 
 // UISize is for rows, tabs, buttons and menus.
 func (l *Look) UISize() unit.Sp { return l.PaneSize }

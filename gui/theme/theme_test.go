@@ -57,7 +57,7 @@ func TestSizesFollowThePaneSize(t *testing.T) {
 }
 
 func TestMonospaceHasNoLigatures(t *testing.T) {
-	for _, th := range []*Theme{New(), NewBundled()} {
+	for _, th := range []*Theme{{Shaper: FullShaper()}, New()} {
 		glyphs := func(s string) (ids []text.GlyphID) {
 			th.Shaper.LayoutString(text.Parameters{Font: Mono, PxPerEm: 13 << 6, MaxWidth: 1000}, s)
 			for g, ok := th.Shaper.NextGlyph(); ok; g, ok = th.Shaper.NextGlyph() {

@@ -46,7 +46,7 @@ type Driver struct {
 // New draws a first frame of width by height dp, in the bundled fonts and on
 // the theme's Surface.
 func New(t testing.TB, width, height int, draw func(gtx layout.Context, th *theme.Theme)) *Driver {
-	d := &Driver{Theme: theme.NewBundled(), Now: Epoch, t: t, draw: draw}
+	d := &Driver{Theme: theme.New(), Now: Epoch, t: t, draw: draw}
 	d.Resize(width, height, 1)
 	return d
 }

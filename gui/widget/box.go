@@ -19,11 +19,34 @@ func Fill(gtx layout.Context, r image.Rectangle, radius unit.Dp, c color.NRGBA) 
 	if c.A == 0 || r.Empty() {
 		return
 	}
-	if radius == 0 {
-		paint.FillShape(gtx.Ops, c, clip.Rect(r).Op())
-		return
+	straight := r
+	if radius > 0 {
+		straight = paintCurves(gtx, r, radius, func(shape clip.RRect) { paint.FillShape(gtx.Ops, c, shape.Op(gtx.Ops)) })
 	}
-	paint.FillShape(gtx.Ops, c, clip.UniformRRect(r, min(gtx.Dp(radius), r.Dx()/2, r.Dy()/2)).Op(gtx.Ops))
+	if !straight.Empty() {
+		paint.FillShape(gtx.Ops, c, clip.Rect(straight).Op())
+	}
+}
+
+// paintCurves draws the top and bottom of a tall rounded rectangle, or all of a low
+// one, and returns what is left between. A curved shape costs the GPU several passes
+// over its whole area, and a plain rectangle one.
+func paintCurves(gtx layout.Context, r image.Rectangle, radius unit.Dp, draw func(clip.RRect)) (straight image.Rectangle) {
+	corner := min(gtx.Dp(radius), r.Dx()/2, r.Dy()/2)
+	shape := clip.UniformRRect(r, corner)
+	if r.Dy() <= gtx.Dp(48) {
+		draw(shape)
+		return image.Rectangle{}
+	}
+	top, bottom, end := r, r, max(corner, gtx.Dp(1))
+	top.Max.Y, bottom.Min.Y = r.Min.Y+end, r.Max.Y-end
+	for _, strip := range [...]image.Rectangle{top, bottom} {
+		area := clip.Rect(strip).Push(gtx.Ops)
+		draw(shape)
+		area.Pop()
+	}
+	r.Min.Y, r.Max.Y = top.Max.Y, bottom.Min.Y
+	return r
 }
 
 // Outline draws a line of 1 dp just inside a rounded rectangle.
@@ -31,10 +54,14 @@ func Outline(gtx layout.Context, r image.Rectangle, radius unit.Dp, c color.NRGB
 	if c.A == 0 || r.Empty() {
 		return
 	}
-	// The inner half of a double stroke lands on whole pixels.
-	shape := clip.UniformRRect(r, min(gtx.Dp(radius), r.Dx()/2, r.Dy()/2))
-	defer shape.Push(gtx.Ops).Pop()
-	paint.FillShape(gtx.Ops, c, clip.Stroke{Path: shape.Path(gtx.Ops), Width: float32(2 * gtx.Dp(1))}.Op())
+	line := gtx.Dp(1)
+	straight := paintCurves(gtx, r, radius, func(shape clip.RRect) {
+		// The inner half of a double stroke lands on whole pixels.
+		defer shape.Push(gtx.Ops).Pop()
+		paint.FillShape(gtx.Ops, c, clip.Stroke{Path: shape.Path(gtx.Ops), Width: float32(2 * line)}.Op())
+	})
+	Fill(gtx, image.Rect(r.Min.X, straight.Min.Y, r.Min.X+line, straight.Max.Y), 0, c)
+	Fill(gtx, image.Rect(r.Max.X-line, straight.Min.Y, r.Max.X, straight.Max.Y), 0, c)
 }
 
 // A Box is padding with an optional fill and border.

@@ -9,6 +9,7 @@ import (
 	"gioui.org/app"
 	"gioui.org/io/event"
 	"gioui.org/op"
+	"gioui.org/text"
 
 	"noob/gui/hardware"
 	"noob/gui/link"
@@ -24,11 +25,8 @@ const frameGap = time.Second / 28
 // gcPercent trades a little time for memory: most of the heap is the transcript, which stays.
 const gcPercent = 40
 
-// A log is read whole in the first moments, when collecting would find little to free.
-const (
-	loadingGCPercent = 400
-	loading          = 2 * time.Second
-)
+// Until the first frame is shown, collecting would find little to free.
+const startingGCPercent = 1000
 
 // A display shows a Window on the desktop.
 type display struct {
@@ -42,6 +40,7 @@ type display struct {
 	view    app.ViewEvent
 	opacity float32 // as last set
 	mapped  chan bool
+	shaper  chan *text.Shaper // with the system's fonts, once they are read
 	started sync.Once
 }
 
@@ -54,17 +53,15 @@ type Place struct {
 
 // Run opens a window, and returns once it is closed or ctx is done, and the core has ended.
 func Run(ctx context.Context, place Place) error {
+	debug.SetGCPercent(startingGCPercent)
+	go loadDriver()
 	dial, machine := link.Local, hardware.Machine()
 	if host := place.Host; host.Name != "" {
 		dial, machine = host.Dial, hardware.Remote(host.Name, host.Metrics(link.Environ))
 	}
 	woken := make(chan struct{}, 1)
 	var notifier prompt.Notifier
-	d := &display{native: new(app.Window), theme: loadTheme(), opacity: 1, mapped: make(chan bool)}
-	if place.Tap != "" {
-		debug.SetGCPercent(loadingGCPercent)
-		d.started.Do(func() { time.AfterFunc(loading, func() { debug.SetGCPercent(gcPercent) }) })
-	}
+	d := &display{native: new(app.Window), theme: loadTheme(), opacity: 1, mapped: make(chan bool), shaper: make(chan *text.Shaper, 1)}
 	d.Window = New(Options{
 		Target:  link.Target{Folder: place.Folder},
 		Dial:    func(target link.Target) link.Dial { return dial(target, link.Environ) },
@@ -94,6 +91,12 @@ func loadTheme() func() *theme.Theme {
 	return load
 }
 
+// settle does what the first frame need not wait for.
+func (d *display) settle() {
+	debug.SetGCPercent(gcPercent)
+	go func() { d.shaper <- theme.FullShaper() }()
+}
+
 func (d *display) loop(ctx context.Context, woken <-chan struct{}) error {
 	// Gio's events come by a goroutine of their own, so that the core is heard
 	// even while the window is hidden and has no frames.
@@ -117,6 +120,8 @@ func (d *display) loop(ctx context.Context, woken <-chan struct{}) error {
 			handled <- struct{}{}
 		case mapped := <-d.mapped:
 			d.SetHidden(!mapped)
+			d.native.Invalidate()
+		case d.theme().Shaper = <-d.shaper:
 			d.native.Invalidate()
 		case <-woken:
 			if due == nil {
@@ -148,13 +153,13 @@ func (d *display) handle(e event.Event) {
 		if gtx := app.NewContext(&d.ops, e); !d.hidden {
 			d.drawn = e.Now
 			d.Layout(gtx, d.theme())
-			d.started.Do(func() { debug.SetGCPercent(gcPercent) })
 		}
 		if opacity := d.conf.WindowOpacity(); opacity != d.opacity {
 			d.opacity = opacity
 			fade(d.view, opacity)
 		}
 		e.Frame(&d.ops)
+		d.started.Do(d.settle)
 		if title := d.Title(); title != d.title {
 			d.title = title
 			d.native.Option(app.Title(title))
