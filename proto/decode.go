@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+
+	"noob/proto/quickjson"
 )
 
 // Decode parses one line. A field that is missing or of the wrong type is left
@@ -16,18 +18,25 @@ func Decode(line []byte) (Frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	var f Frame = &Unknown{Type: name}
+	var f Frame
 	if t := typeByName[name]; t != nil && version <= Version {
 		f = t.new()
+	} else {
+		f = &Unknown{}
 	}
-	var mistyped *json.UnmarshalTypeError
-	if err := json.Unmarshal(line, f); errors.As(err, &mistyped) {
+	if err := quickjson.Unmarshal(line, f); err != nil {
+		if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); !mistyped {
+			return nil, notJSON(err)
+		}
 		dropMistypedFailure(f, line)
-	} else if err != nil {
-		return nil, notJSON(err)
 	}
-	if s, ok := f.(*AgentState); ok && !s.State.Ended() && s.State != JobQueued && s.State != JobRunning {
-		s.State = JobUnknown
+	switch f := f.(type) {
+	case *Unknown:
+		f.Type = name
+	case *AgentState:
+		if !f.State.Ended() && f.State != JobQueued && f.State != JobRunning {
+			f.State = JobUnknown
+		}
 	}
 	return f, nil
 }
