@@ -50,8 +50,11 @@ func Main(version string) int {
 		}
 		return pflag.NormalizedName(name)
 	})
-	for _, command := range commands {
-		root.AddCommand(command())
+	for _, build := range commands {
+		command := build()
+		if root.AddCommand(command); len(os.Args) > 1 && os.Args[1] == command.Name() {
+			break // the others would only delay the start
+		}
 	}
 
 	endings := []os.Signal{syscall.SIGTERM}

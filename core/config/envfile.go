@@ -9,16 +9,18 @@ import (
 	"noob/core/textfile"
 )
 
-var envLine = regexp.MustCompile(`[^\r\n]*(?:\r\n?|\n)|[^\r\n]+`)
+var envLine = textfile.Pattern(`[^\r\n]*(?:\r\n?|\n)|[^\r\n]+`)
 
-var assignment = regexp.MustCompile(`^(?i:export\s+)?([A-Za-z_][A-Za-z0-9_.]*)\s*=(.*)$`)
+var assignment = textfile.Pattern(`^(?i:export\s+)?([A-Za-z_][A-Za-z0-9_.]*)\s*=(.*)$`)
 
 // ParseEnv reads KEY=VALUE lines. There are no escapes and no expansion, keys
 // come back in upper case, and the last duplicate wins. Problems name a line by
 // its number only, since it may hold a secret.
 func ParseEnv(text string) (values map[string]string, problems []string) {
-	values = map[string]string{}
-	for i, line := range envLine.FindAllString(text, -1) {
+	if values = map[string]string{}; text == "" {
+		return values, nil
+	}
+	for i, line := range envLine().FindAllString(text, -1) {
 		key, value, err := parseLine(line)
 		if err != nil {
 			problems = append(problems, fmt.Sprintf("line %d %v", i+1, err))
@@ -34,7 +36,7 @@ func parseLine(line string) (key, value string, err error) {
 	if line == "" || line[0] == '#' {
 		return "", "", nil
 	}
-	m := assignment.FindStringSubmatch(line)
+	m := assignment().FindStringSubmatch(line)
 	if m == nil {
 		return "", "", errors.New("is not KEY=VALUE")
 	}
@@ -65,7 +67,7 @@ func setEnv(text, key, value string) (string, error) {
 		entry = quoted + textfile.Newline(text)
 	}
 	var out strings.Builder
-	for _, line := range envLine.FindAllString(text, -1) {
+	for _, line := range envLine().FindAllString(text, -1) {
 		if k, _, _ := parseLine(line); k == key {
 			line, entry = rewriteLine(line, entry, textfile.Newline(text)), ""
 		}

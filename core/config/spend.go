@@ -41,6 +41,9 @@ var spendSettings = append([]Setting{
 
 // holdToOwnBudget takes out of a project's settings whatever would loosen a limit of the user's.
 func (s *Settings) holdToOwnBudget(project map[string]string, own func(key string) string) {
+	if len(project) == 0 {
+		return
+	}
 	var users, projects Limits // a mistyped one stays at zero, the tightest
 	_, _ = users.ParseTokens(own(keyTokens)), users.ParseDollars(own(keyDollars))
 	_, _ = projects.ParseTokens(strings.TrimSpace(project[keyTokens])), projects.ParseDollars(project[keyDollars])

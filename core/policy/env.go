@@ -3,17 +3,17 @@ package policy
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"noob/core/config"
+	"noob/core/textfile"
 )
 
 var (
 	secretWords    = []string{"KEY", "PASSPHRASE", "PWD", "CREDENTIAL", "CREDENTIALS", "AUTH", "COOKIE", "PAT", "DSN", "SALT", "WEBHOOK"}
 	secretEndings  = []string{"TOKEN", "SECRET", "SECRETS", "PASS", "PASSWD", "PASSWORD", "APIKEY"}
-	urlWithSecret  = regexp.MustCompile(`(://[^/\s:@]*:)([^/\s]+)@|(://)([\w.~-]{16,})@`) // a password, or a token in place of the user
+	urlWithSecret  = textfile.Pattern(`(://[^/\s:@]*:)([^/\s]+)@|(://)([\w.~-]{16,})@`) // a password, or a token in place of the user
 	desktopHandles = []string{
 		"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "SESSION_MANAGER",
 		"SWAYSOCK", "I3SOCK", "HYPRLAND_INSTANCE_SIGNATURE", "SSH_AGENT_PID", "SSH_ASKPASS", "GIT_ASKPASS", "GPG_AGENT_INFO",
@@ -78,7 +78,7 @@ func (e *Environment) Sandboxed() map[string]string {
 }
 
 // WithoutPasswords removes the user and password from each URL in text.
-func WithoutPasswords(text string) string { return urlWithSecret.ReplaceAllString(text, "://") }
+func WithoutPasswords(text string) string { return urlWithSecret().ReplaceAllString(text, "://") }
 
 func matchesAny(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {

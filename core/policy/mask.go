@@ -67,12 +67,17 @@ func (m *Mask) LearnOwn(p *Policy, settings *config.Settings) {
 
 // learn judges a variable by its name, and in a .env file also by the look of its value.
 func (m *Mask) learn(name, value string, inFile bool, lead string) {
-	for _, url := range urlWithSecret.FindAllStringSubmatch(value, -1) {
-		m.add(name, url[2]+url[4], url[1]+url[3], "@")
+	if strings.Contains(value, "@") {
+		for _, url := range urlWithSecret().FindAllStringSubmatch(value, -1) {
+			m.add(name, url[2]+url[4], url[1]+url[3], "@")
+		}
 	}
-	switch {
-	case strings.Contains(value, "://") && !secretAddress().MatchString(name), plainPath().MatchString(value), strings.HasPrefix(value, "${"):
-	case LooksSecret(name), inFile && looksRandom(value, 16):
+	suspect := LooksSecret(name) || (inFile && looksRandom(value, 16))
+	if !suspect {
+		return
+	}
+	isAddress := strings.Contains(value, "://") && !secretAddress().MatchString(name)
+	if !isAddress && !plainPath().MatchString(value) && !strings.HasPrefix(value, "${") {
 		for line := range strings.Lines(strings.ReplaceAll(value, `\n`, "\n")) {
 			m.add(name, strings.TrimSpace(line), lead, "")
 		}

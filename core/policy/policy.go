@@ -4,10 +4,12 @@ package policy
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"noob/core/config"
 )
@@ -31,18 +33,18 @@ type Policy struct {
 
 	Env *Environment
 
-	shown []string
-	real  map[string]string // Real by path, while the policy is being made
+	shown   []string
+	folders map[string]location // those followed so far, while the policy is being made
 }
 
 // New works out the policy for a project, whose path has no symbolic links.
 func New(project, configDir string, settings *config.Settings, environ []string) *Policy {
 	env := newEnvironment(environ, settings.Sandbox)
-	p := &Policy{Project: project, Unconfined: settings.Unconfined, Env: env, real: map[string]string{}}
-	defer func() { p.real = nil }()
-	p.Home = Real(cmp.Or(env.User("HOME"), "/nonexistent"))
-	p.Cache = Real(filepath.Join(cmp.Or(env.User("XDG_CACHE_HOME"), filepath.Join(p.Home, ".cache")), "noob", "toolchains"))
-	configDir = Real(configDir)
+	p := &Policy{Project: project, Unconfined: settings.Unconfined, Env: env, folders: map[string]location{}}
+	defer func() { p.folders = nil }()
+	p.Home = p.realOf(filepath.Clean(cmp.Or(env.User("HOME"), "/nonexistent")))
+	p.Cache = p.realOf(filepath.Join(cmp.Or(env.User("XDG_CACHE_HOME"), filepath.Join(p.Home, ".cache")), "noob", "toolchains"))
+	configDir = p.realOf(configDir)
 
 	p.Writable = append(p.resolve(project, "/tmp", env.User("TMPDIR"), "/dev/shm", p.Cache), p.resolve(settings.Sandbox.Write...)...)
 	if root := p.addRepository(); root != "" && root != project && root != p.Home {
@@ -123,7 +125,7 @@ func (p *Policy) from(dir, path string) string {
 }
 
 func (p *Policy) resolve(paths ...string) []string {
-	var resolved []string
+	resolved := make([]string, 0, len(paths))
 	for _, path := range paths {
 		if path != "" {
 			resolved = append(resolved, p.realOf(p.Abs(path)))
@@ -132,27 +134,50 @@ func (p *Policy) resolve(paths ...string) []string {
 	return resolved
 }
 
-// realOf is Real with one system call a path, as a policy has some hundred and fifty and is made at start-up.
+// A location is where a path leads.
+type location struct {
+	path    string
+	missing bool
+}
+
+// realOf is Real for a clean path, with one system call at most: a policy has some hundred and fifty, and is made at start-up.
 func (p *Policy) realOf(path string) string {
-	if p.real == nil || path == "/" {
+	if p.folders == nil || !filepath.IsAbs(path) {
 		return Real(path)
 	}
-	resolved, known := p.real[path]
-	if !known {
-		resolved = filepath.Join(p.realOf(filepath.Dir(path)), filepath.Base(path))
-		if _, err := os.Readlink(resolved); err == nil {
-			resolved = Real(resolved)
-		}
-		p.real[path] = resolved
+	return p.locate(path).path
+}
+
+func (p *Policy) locate(path string) location {
+	slash := strings.LastIndexByte(path, '/')
+	if slash < 0 {
+		return location{}
 	}
-	return resolved
+	above := path[:slash]
+	folder, known := p.folders[above]
+	if !known {
+		folder = p.locate(above)
+		p.folders[above] = folder
+	}
+	if folder.path != above {
+		path = filepath.Join(folder.path, path[slash:])
+	}
+	if folder.missing {
+		return location{path, true}
+	}
+	_, err := syscall.Readlink(path, make([]byte, 1))
+	if err == nil {
+		path = Real(path)
+	}
+	return location{path, errors.Is(err, syscall.ENOENT)}
 }
 
 // withTargets keeps the paths that a command could change, and adds where their links lead.
 func (p *Policy) withTargets(paths []string) []string {
 	var kept []string
 	for _, path := range paths {
-		for _, form := range []string{p.Abs(path), p.realOf(p.Abs(path))} {
+		path = p.Abs(path)
+		for _, form := range []string{path, p.realOf(path)} {
 			if Within(form, p.Writable...) && !Within(p.Project, form) && !slices.Contains(kept, form) {
 				kept = append(kept, form)
 			}
