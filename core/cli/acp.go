@@ -2,8 +2,6 @@ package cli
 
 import (
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -24,11 +22,8 @@ func acpCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			// With a handler, an editor that has gone is a failed write, and the sessions still close in order.
-			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
-			defer stop()
-			acp.Run(ctx, opts, cmd.Root().Version, os.Stdin, os.Stdout, os.Stderr)
+			outliveReaders()
+			acp.Run(untilStopped(), opts, cmd.Root().Version, os.Stdin, os.Stdout, os.Stderr)
 			return nil
 		},
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"os"
-	"os/signal"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -26,7 +25,7 @@ func childCommand() *cobra.Command {
 		Example: `  echo '{"prompt":"where are sessions saved?"}' | noob child`,
 		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
+			ctx, stop := context.WithCancel(untilStopped())
 			defer stop()
 			go stopWithParent(os.Getppid(), stop)
 			outcome := runChild(ctx)

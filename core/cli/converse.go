@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -39,17 +40,18 @@ func rootCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			ctx := until(endings()...)
 			interrupts := make(chan os.Signal, 2)
 			signal.Notify(interrupts, os.Interrupt)
 			if docked {
-				interrupted, err := term.Run(cmd.Context(), opts, interrupts, flags.verbose)
+				interrupted, err := term.Run(ctx, opts, interrupts, flags.verbose)
 				if interrupted {
 					return exitError{code: exec.Interrupted}
 				}
 				return err
 			}
 			run := &lines.Run{In: os.Stdin, Out: os.Stdout, Errors: os.Stderr, Interrupts: interrupts, Verbose: flags.verbose}
-			if err = run.Do(cmd.Context(), opts); errors.Is(err, lines.ErrInterrupted) {
+			if err = run.Do(ctx, opts); errors.Is(err, lines.ErrInterrupted) {
 				return exitError{code: exec.Interrupted}
 			}
 			return err
@@ -90,10 +92,10 @@ func execCommand() *cobra.Command {
 			if strings.TrimSpace(run.Prompt) == "" {
 				return errors.New("there is no prompt; give it with -p TEXT or on standard input")
 			}
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
-			defer stop()
+			stopped := sync.OnceValue(untilStopped)
+			go stopped() // it starts two threads, which need not hold up the session
 			opts.NoSave, run.Verbose = noSave, flags.verbose
-			outcome, err := run.Do(ctx, opts)
+			outcome, err := run.Do(stopped, opts)
 			if err == nil && outcome != exec.Done {
 				return exitError{code: outcome}
 			}

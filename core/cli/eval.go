@@ -2,13 +2,11 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -85,7 +83,7 @@ func evalCommand() *cobra.Command {
 }
 
 // findTasks settles the suite and its file.
-func (r *evalRequest) findTasks(ctx context.Context) (suite eval.Suite, err error) {
+func (r *evalRequest) findTasks() (suite eval.Suite, err error) {
 	if suite, err = eval.FindSuite(cmp.Or(r.Suite, eval.Own)); err != nil {
 		return suite, err
 	}
@@ -102,7 +100,7 @@ func (r *evalRequest) findTasks(ctx context.Context) (suite eval.Suite, err erro
 	} else if !r.Download {
 		return suite, fmt.Errorf("%s is not on this machine; name its file with --file, or add --download to fetch %s", suite.Name, suite.URL)
 	}
-	return suite, r.store.Download(ctx, suite)
+	return suite, r.store.Download(untilStopped(), suite)
 }
 
 func exists(path string) bool {
@@ -110,9 +108,9 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func (r *evalRequest) list(cmd *cobra.Command) error {
+func (r *evalRequest) list(*cobra.Command) error {
 	if r.Suite != "" || r.File != "" {
-		suite, err := r.findTasks(cmd.Context())
+		suite, err := r.findTasks()
 		if err != nil {
 			return err
 		}
@@ -179,7 +177,7 @@ func (r *evalRequest) record(cmd *cobra.Command) (record *eval.Record, err error
 		})
 		return record, err
 	}
-	if _, err = r.findTasks(cmd.Context()); err != nil {
+	if _, err = r.findTasks(); err != nil {
 		return nil, err
 	}
 	rounds, patience, solvers := 20, 10*time.Minute, []string{eval.Agent, eval.Bare, eval.Reference}
@@ -234,8 +232,7 @@ func (r *evalRequest) run(cmd *cobra.Command) error {
 	runner.Done = func(record *eval.Record, last eval.Result) {
 		out.Print(&proto.Note{Line: fmt.Sprintf("%*d/%d %v", len(fmt.Sprint(record.Attempts())), len(record.Results), record.Attempts(), last)})
 	}
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
-	defer stop()
+	ctx := untilStopped()
 	switch err := runner.Run(ctx, record); {
 	case err != nil && ctx.Err() != nil:
 		return exitError{exec.Interrupted, err}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"os"
-	"os/signal"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -66,8 +65,7 @@ func withHarnessCheck(doctor *cobra.Command) *cobra.Command {
 			h.Model, _ = cmd.Flags().GetString("model")
 			named = append(named, h)
 		}
-		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
-		defer stop()
+		ctx := untilStopped()
 		if !harness.Report(ctx, os.Stdout, os.Environ(), named...) {
 			return exitError{code: exitFailed}
 		}

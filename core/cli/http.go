@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/signal"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -110,11 +109,8 @@ func listen(address string) (net.Listener, error) {
 // twoSignals returns contexts that end at the first and the second request to stop.
 func twoSignals() (first, second context.Context) {
 	signals := make(chan os.Signal, 2)
-	if signal.Notify(signals, os.Interrupt, syscall.SIGTERM); !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signal.Notify(signals, syscall.SIGHUP)
-	}
-	// Ctrl-C also ends a program that reads standard error, and the line below must not end noob.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	signal.Notify(signals, append(endings(), os.Interrupt)...)
+	outliveReaders() // Ctrl-C also ends a program that reads standard error
 	first, endFirst := context.WithCancel(context.Background())
 	second, endSecond := context.WithCancel(context.Background())
 	go func() {

@@ -80,7 +80,7 @@ func openCodeCommand() *cobra.Command {
 			if len(args) == 1 && (args[0] == "--help" || args[0] == "-h") {
 				return cmd.Help()
 			}
-			return runOpenCode(cmd.Context(), args)
+			return runOpenCode(until(endings()...), args)
 		},
 	}
 }

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -32,11 +30,8 @@ func serveCommand() *cobra.Command {
 			if stale != 0 {
 				session.NewStore(opts.Config.Dir).TakeOver(opts.Resume, stale)
 			}
-			// With a handler, a client that has gone is a failed write, and the session still closes in order.
-			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
-			defer stop()
-			return serve.Run(ctx, opts, os.Stdin, os.Stdout, os.Stderr)
+			outliveReaders()
+			return serve.Run(untilStopped(), opts, os.Stdin, os.Stdout, os.Stderr)
 		},
 	}
 	flags.addTo(cmd)

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -95,7 +93,6 @@ func logsCommand() *cobra.Command {
 
 // printSaved gives print the standard output, and the id that latest stands for.
 func printSaved(id string, print func(src logs.Source, out io.Writer, id string) error) error {
-	signal.Reset(syscall.SIGTERM, syscall.SIGHUP) // there is nothing to finish in order
 	opts, err := new(sessionFlags).options()
 	if err != nil {
 		return err

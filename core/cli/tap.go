@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"os"
-	"os/signal"
 
 	"github.com/spf13/cobra"
 
@@ -34,8 +33,7 @@ func tapCommand() *cobra.Command {
 			} else if isParent, err := supervise(keyboard, nil); isParent || err != nil {
 				return err
 			}
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
-			defer stop()
+			ctx := untilStopped()
 			if err := term.Tap(ctx, args[0], keyboard, verbose); err != nil {
 				return exitError{exitFailed, err}
 			}

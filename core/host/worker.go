@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"noob/core/stack"
 	"noob/proto"
 )
 
@@ -90,6 +91,7 @@ func (w *worker) begin(t task) {
 	ctx, cancel := context.WithCancel(context.Background())
 	w.cancel = cancel
 	go func() {
+		stack.Reserve()
 		announce := t(ctx)
 		cancel()
 		w.mu.Lock()

@@ -27,8 +27,9 @@ type Run struct {
 	Out, Errors io.Writer
 }
 
-// Do runs the turn until it ends or ctx does. The error is that of a failed start.
-func (r Run) Do(ctx context.Context, opts host.Options) (outcome int, err error) {
+// Do runs the turn until it ends, or until the context does that is asked for once the session is open.
+// The error is that of a failed start.
+func (r Run) Do(stopped func() context.Context, opts host.Options) (outcome int, err error) {
 	text := &printer.Printer{Answer: printer.Safe(r.Out), Progress: r.Errors, Verbose: r.Verbose}
 	objects := &jsonPrinter{out: json.NewEncoder(io.Discard)}
 	if r.JSON {
@@ -54,6 +55,7 @@ func (r Run) Do(ctx context.Context, opts host.Options) (outcome int, err error)
 		objects.print(&proto.Error{Line: err.Error()})
 		return Failed, err
 	}
+	ctx := stopped()
 	h.Send(&proto.PromptSubmit{Text: r.Prompt, Files: r.Files})
 	defer context.AfterFunc(ctx, h.Abort)()
 	h.Close()
