@@ -195,3 +195,16 @@ func TestAnMCPServerThatTheModelCanRewriteRunsInTheSandbox(t *testing.T) {
 		})
 	}
 }
+
+func TestASmallWindowIsShownTheToolsForItsTask(t *testing.T) {
+	w := newWorld(t, modeltest.Use("mcp_connect", "server", "work0"), modeltest.Use("mcp_connect", "server", "work0", "tool", "sharing on slack"), modeltest.Say("done"))
+	w.env = append(w.env, "NOOB_CTX=8192")
+	w.serveChores(1, 400)
+	w.serve().turn("Please restore my Figma file.")
+	results := w.server.Last().Results()
+	wantIn(t, results[0], "Closest to the task:\nfigma-restore(bytes?: integer", " slack ", "work0: 400 tools")
+	wantIn(t, results[1], "]\nslack-share(")
+	if len(results[0]) > 2000 {
+		t.Errorf("the list takes %d bytes", len(results[0]))
+	}
+}

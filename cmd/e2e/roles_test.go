@@ -93,10 +93,10 @@ func TestCustomToolsRunInTheSandbox(t *testing.T) {
 		save := func(args map[string]any) string {
 			return c.call("mcp_call", "server", "project", "tool", "save", "args", args).Output
 		}
-		wantIn(t, c.call("mcp_connect", "server", "project").Output, "save: Saves its arguments.", `"required":["to"]`)
+		wantIn(t, c.call("mcp_connect", "server", "project").Output, "save(to: string) Saves its arguments.")
 		wantIn(t, w.server.Last().Messages[0].Content, "project: ", "save")
 		wantIn(t, save(map[string]any{"to": "$(touch b)"})+w.read("$(touch b)"), "saved", `{"to":"$(touch b)"}`)
-		wantIn(t, save(map[string]any{"to": 7}), "send args that fit")
+		wantIn(t, save(map[string]any{"from": 7}), "was not called", `"required":["to"]`)
 		wantIn(t, save(map[string]any{"to": w.home + "/outside"}), "exit code")
 		wantIn(t, c.slash("/undo"), "$(touch b)")
 		w.wantAbsent("b", "$(touch b)", w.home+"/outside")

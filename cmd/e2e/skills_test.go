@@ -94,3 +94,15 @@ func TestTheModelInstallsASkillOnlyAfterAYes(t *testing.T) {
 		c.refuseCall("skill", "install", w.config())
 	})
 }
+
+func TestManySkillsAreSearchedAndToldOnce(t *testing.T) {
+	w := newWorld(t, mt.Say("hi"))
+	w.writeSkills(0, 20)
+	c := w.serve()
+	c.turn("hello")
+	w.writeSkills(20, 40) // which shortens every line of the index
+	wantIn(t, c.call("skill", "name", "debugging Redis").Output, "with its name:\nredis-debug: Debug Redis")
+	if sent := string(w.server.Last().Fields["messages"]); strings.Count(sent, "postgres-migrate: ") != 1 || strings.Count(sent, "postgres-debug: ") != 1 {
+		t.Errorf("each skill should be told once:\n%s", sent)
+	}
+}

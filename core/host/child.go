@@ -74,7 +74,7 @@ func (c *conversation) newChild(task Task, mayDelegate bool) *child {
 	}
 	c.tools.BeforeWeb()
 	k := &child{conversation: c, task: task, set: c.tools.Child(only), webCalls: map[string]bool{}}
-	if mayDelegate {
+	if k.set.Task = task.Prompt; mayDelegate {
 		k.set.Delegate, k.set.Fleet = c.tools.Delegate, c.tools.Fleet
 	}
 	k.prompt = c.buildPrompt(k.set.Names())

@@ -78,7 +78,8 @@ func (c *conversation) catchUp() {
 func (c *conversation) hasTold(l listing, line string) bool {
 	holds := func(text string) bool {
 		_, rest, _ := strings.Cut(text, "<"+l.Tag+">")
-		return strings.Contains(rest, "\n"+line+"\n") || strings.Contains(rest, "\n"+line+": ")
+		start, isCut := strings.CutSuffix(line, "…") // a longer list has shorter lines
+		return (isCut && strings.Contains(rest, "\n"+start)) || strings.Contains(rest, "\n"+line+"\n") || strings.Contains(rest, "\n"+line+": ")
 	}
 	return holds(c.session.Prefix.System) || slices.ContainsFunc(c.session.Items, func(it model.Item) bool { return it.Role == model.User && holds(it.Text) })
 }

@@ -94,7 +94,11 @@ func (c *conversation) skillCatalog() proto.Skills {
 
 func (c *conversation) readSkill(name string) (any, error) {
 	s, err := c.library().Find(name)
-	return output(s.Body, err)
+	if err != nil {
+		return nil, err
+	}
+	body, _, err := s.Instructions()
+	return output(body, err)
 }
 
 func (c *conversation) switchSkill(cmd *proto.SkillSwitch) error {

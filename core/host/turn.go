@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -22,6 +23,7 @@ func (c *conversation) turn(ctx context.Context, number int, prompt proto.Queued
 	if key := c.tools.Settings.Key(); len(key) >= 16 {
 		text = strings.ReplaceAll(text, key, "<secret:NOOB_API_KEY>")
 	}
+	c.tools.Task = cmp.Or(text, c.tools.Task)
 	start := &proto.TurnStart{EventHead: proto.EventHead{TS: time.Now().UnixMilli()}, Turn: number, Prompt: text, Files: prompt.Files}
 	err := c.session.Claim()
 	if err != nil {

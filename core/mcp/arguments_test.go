@@ -11,11 +11,7 @@ const sampleSchema = `{"$schema":"http://json-schema.org/draft-04/schema#","type
 	"properties":{"id":{"type":"integer"},"name":{"type":"string"},"tags":{"type":"array","items":{"type":"string"}},"tree":{"$ref":"#/$defs/node"},
 	"deep":{"anyOf":[{"type":"boolean"},{"type":"null"}]},"mode":{"enum":["a","b"]}}}`
 
-func toolWith(schema string) Tool {
-	t := Tool{Name: "t"}
-	_ = json.Unmarshal([]byte(schema), &t.schema)
-	return t
-}
+func toolWith(schema string) Tool { return NewTool("t", "", []byte(schema)) }
 
 func TestArguments(t *testing.T) {
 	tool := toolWith(sampleSchema)

@@ -52,6 +52,8 @@ func (p *Pool) explain(s *slot, l *link, err error) error {
 	case errors.As(err, new(silence)):
 		message := fmt.Sprintf("the MCP server %q %v", s.Name, err)
 		return p.fail(proto.KindTimeout, message, "try once more; timeout_s in its entry gives it longer", said)
+	case errors.Is(err, errTooLong):
+		return p.fail(proto.KindError, fmt.Sprintf("the MCP server %q failed: %v", s.Name, err), "ask it for less at once", "")
 	case answer != nil:
 		message := fmt.Sprintf("the MCP server %q answered with error %d", s.Name, answer.Code)
 		if l != nil && l.alive() {
@@ -93,7 +95,7 @@ func use[T any](ctx context.Context, p *Pool, server string, work func(context.C
 		if _, ours := errors.AsType[*Failure](err); err == nil || ours {
 			return result, err
 		}
-		if ctx.Err() != nil || errors.Is(err, errRetired) || (answerIn(err) != nil && refused.is(0)) || l.answers(ctx) {
+		if ctx.Err() != nil || errors.Is(err, errRetired) || (answerIn(err) != nil && refused.is(0)) || (!isTooLong(err) && l.answers(ctx)) {
 			return none, p.explain(s, l, err)
 		}
 		// These are how a server that has restarted turns away a session that it does not know.
@@ -152,16 +154,9 @@ func (p *Pool) Call(ctx context.Context, server, tool string, args json.RawMessa
 }
 
 func (p *Pool) prepare(r request, name string, args json.RawMessage) (*sdk.CallToolParams, error) {
-	catalog := Catalog{Server: r.server, Tools: *r.tools.Load()}
-	t, ok := catalog.find(name)
-	if !ok {
-		message := fmt.Sprintf("the MCP server %q has no tool %.80q", r.server, name)
-		return nil, p.fail(proto.KindNotFound, message, "call one of these", catalog.Describe(name, 2<<10))
+	name, args, err := Catalog{Server: r.server, Tools: *r.tools.Load()}.Prepare(name, args)
+	if f, ok := errors.AsType[*Failure](err); ok {
+		return nil, p.fail(f.Kind, f.Message, f.Remedy, f.Said)
 	}
-	checked, err := t.check(args)
-	if err != nil {
-		said := textfile.OneLine(p.Mask.Hide(err.Error()), 400) + "\n" + t.details(3<<10)
-		return nil, p.fail(proto.KindInvalidArgument, "the args do not fit the tool, so it was not called", "call it again as described here", said)
-	}
-	return &sdk.CallToolParams{Name: t.Name, Arguments: checked}, nil
+	return &sdk.CallToolParams{Name: name, Arguments: args}, nil
 }

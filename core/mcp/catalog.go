@@ -1,29 +1,21 @@
 package mcp
 
 import (
-	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
+	"noob/core/lookup"
 	"noob/core/textfile"
+	"noob/proto"
 )
 
-// A Tool is one of a server's tools.
-type Tool struct {
-	Name        string
-	Description string
-
-	schema map[string]any
-}
-
-func newTool(t *sdk.Tool) Tool {
-	return Tool{t.Name, strings.TrimSpace(cmp.Or(t.Description, t.Title)), object(t.InputSchema)}
-}
+const (
+	mostFound   = 8
+	mostClosest = 5
+)
 
 // A Catalog is what a server offers.
 type Catalog struct {
@@ -32,8 +24,10 @@ type Catalog struct {
 	Tools        []Tool
 }
 
+// find also takes a name with its server's in front, as other agents spell it.
 func (c Catalog) find(name string) (Tool, bool) {
-	for _, spelling := range []string{name, strings.TrimLeft(strings.TrimPrefix(name, c.Server), "._:/")} {
+	bare := strings.TrimLeft(strings.TrimPrefix(strings.TrimPrefix(name, "mcp__"), c.Server), "._:/")
+	for _, spelling := range []string{name, bare} {
 		if at := indexByName(c.Tools, spelling, func(t Tool) string { return t.Name }); at >= 0 {
 			return c.Tools[at], true
 		}
@@ -41,114 +35,104 @@ func (c Catalog) find(name string) (Tool, bool) {
 	return Tool{}, false
 }
 
-// Describe tells a model of the tools in at most limit bytes. A query that names a
-// tool gets all about it; any other gets the tools that have its words.
-func (c Catalog) Describe(query string, limit int) string {
+// Has reports whether a name means one of the tools.
+func (c Catalog) Has(name string) bool {
+	_, ok := c.find(name)
+	return ok
+}
+
+// Prepare returns the tool's own name and its arguments, mended and checked. Its error is a *Failure that says how to call it.
+func (c Catalog) Prepare(name string, args json.RawMessage) (string, json.RawMessage, error) {
+	t, ok := c.find(name)
+	if !ok {
+		return "", nil, &Failure{*proto.Fail(proto.KindNotFound, fmt.Sprintf("%q has no tool %.80q", c.Server, name), "call one of these"), c.Describe(name, "", 1500)}
+	}
+	checked, err := t.check(args)
+	if err != nil {
+		misfit := proto.Fail(proto.KindInvalidArgument, "the args do not fit the tool, so it was not called", "call it again as described here")
+		return "", nil, &Failure{*misfit, textfile.OneLine(err.Error(), 400) + "\n" + t.details(3<<10)}
+	}
+	return t.Name, json.RawMessage(compact(checked)), nil
+}
+
+// Describe tells a model of the tools in at most limit bytes. A query that names a tool gets all about it,
+// and other words get the tools that they fit. Where the tools are too many to explain, those that fit the task are.
+func (c Catalog) Describe(query, task string, limit int) string {
 	if t, ok := c.find(query); ok {
 		return t.details(limit)
 	}
-	if found := c.search(query); len(found) > 0 {
-		return listTools(found, limit)
+	if found := explain(c.search(query, mostFound), limit); found != "" {
+		return strings.TrimSpace(found)
 	}
-	intro := ""
+	text := ""
 	if c.Instructions != "" && strings.TrimSpace(query) == "" {
-		intro = textfile.Head(strings.TrimSpace(c.Instructions), limit/6) + "\n\n"
+		text = textfile.Head(strings.TrimSpace(c.Instructions), limit/6) + "\n\n"
 	}
-	return intro + listTools(c.Tools, limit-len(intro))
+	if all := explainAll(c.Tools, limit-len(text)); all != "" || len(c.Tools) == 0 {
+		return strings.TrimSpace(text + all)
+	}
+	if closest := explain(c.search(task, mostClosest), (limit-len(text))/2); closest != "" {
+		text += "Closest to the task:\n" + closest + "\n"
+	}
+	return textfile.Head(text+survey(c.Tools, limit-len(text)), limit)
 }
 
-// search returns the tools with any of the query's words, the best first.
-func (c Catalog) search(query string) (found []Tool) {
-	words := strings.FieldsFunc(strings.ToLower(textfile.Head(query, 200)), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	scores := map[string]int{}
-	for _, t := range c.Tools {
-		name, description := strings.ToLower(t.Name), strings.ToLower(t.Description)
-		for _, word := range words {
-			scores[t.Name] += 3*min(strings.Count(name, word), 1) + min(strings.Count(description, word), 1)
-		}
-		if scores[t.Name] > 0 {
-			found = append(found, t)
-		}
-	}
-	slices.SortStableFunc(found, func(a, b Tool) int { return scores[b.Name] - scores[a.Name] })
-	return found[:min(len(found), 12)]
+func (c Catalog) search(words string, most int) []Tool {
+	found := lookup.Best(c.Tools, words, func(t Tool) (string, string) { return t.Name, t.Description })
+	return found[:min(len(found), most)]
 }
 
-// listTools says as much of each tool as lets all of them fit.
-func listTools(tools []Tool, limit int) string {
-	styles := []func(Tool) string{
-		func(t Tool) string { return t.signature(true) + " " + textfile.OneLine(t.Description, 240) },
-		func(t Tool) string { return t.signature(true) + " " + textfile.OneLine(t.Description, 80) },
-		func(t Tool) string { return t.signature(false) + " " + textfile.OneLine(t.Description, 50) },
-		func(t Tool) string { return t.signature(false) },
-		func(t Tool) string { return textfile.OneLine(t.Name, 128) },
-	}
-	const roomForCount = 32
+// lines has one for each tool, or is empty if they do not fit.
+func lines(tools []Tool, limit int, line func(Tool) string) string {
 	var text strings.Builder
-	left := len(tools)
-	for _, style := range styles {
-		text.Reset()
-		for left = len(tools); left > 0; left-- {
-			line := strings.TrimSpace(style(tools[len(tools)-left]))
-			if text.Len()+len(line) > limit-roomForCount {
-				break
-			}
-			text.WriteString(line + "\n")
-		}
-		if left == 0 {
-			return strings.TrimSpace(text.String())
+	for _, t := range tools {
+		if text.WriteString(strings.TrimSpace(line(t)) + "\n"); text.Len() > limit {
+			return ""
 		}
 	}
-	return fmt.Sprintf("%s[and %d more]", text.String(), left)
+	return text.String()
 }
 
-// signature is like name(path: string, depth?: integer), the required arguments first.
-func (t Tool) signature(typed bool) string {
-	properties := object(t.schema["properties"])
-	var required, optional []string
-	for _, name := range slices.Sorted(maps.Keys(properties)) {
-		kind := ""
-		if typed {
-			kind = ": " + typeName(object(properties[name]))
-		}
-		if slices.Contains(list(t.schema["required"]), any(name)) {
-			required = append(required, name+kind)
-		} else {
-			optional = append(optional, name+"?"+kind)
+// explainAll says as much of each tool as lets all of them fit.
+func explainAll(tools []Tool, limit int) string {
+	for _, length := range []int{240, 120, 60} {
+		if text := lines(tools, limit, func(t Tool) string { return t.signature(true) + " " + textfile.OneLine(t.Description, length) }); text != "" {
+			return text
 		}
 	}
-	return textfile.OneLine(t.Name, 128) + "(" + textfile.OneLine(strings.Join(append(required, optional...), ", "), 400) + ")"
+	return ""
 }
 
-func typeName(schema map[string]any) string {
-	var names []string
-	switch values := list(schema["enum"]); {
-	case len(values) > 0 && len(values) <= 8:
-		for _, value := range values {
-			names = append(names, compact(value))
-		}
-	case schema["type"] == "array":
-		return "[" + typeName(object(schema["items"])) + "]"
-	case schema["type"] == "integer":
-		return "integer"
-	case len(choices(schema)) > 0:
-		for _, choice := range choices(schema) {
-			if object(choice)["type"] != "null" {
-				names = append(names, typeName(object(choice)))
-			}
-		}
-	case schema["$ref"] != nil:
-		return "object"
-	default:
-		names = typesOf(schema)
+// explain leaves out the last tools until the rest fit.
+func explain(tools []Tool, limit int) (text string) {
+	for ; text == "" && len(tools) > 0; tools = tools[:len(tools)-1] {
+		text = explainAll(tools, limit)
 	}
-	return cmp.Or(strings.Join(slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "null" }), "|"), "any")
+	return text
 }
 
-// details is the whole description and schema, as far as they fit.
-func (t Tool) details(limit int) string {
-	schema := maps.Clone(t.schema)
-	delete(schema, "$schema")
-	args := "\nargs: " + compact(schema)
-	return textfile.Head(textfile.Head(t.signature(true)+"\n"+t.Description, max(limit/2, limit-len(args)))+args, limit)
+// survey names the tools or, where even that takes too much, gives the words to search them by.
+func survey(tools []Tool, limit int) string {
+	const named, worded = "All the tools:\n", "Too many to list. Search by these words of their names:\n"
+	for _, line := range []func(Tool) string{func(t Tool) string { return t.signature(false) }, func(t Tool) string { return textfile.OneLine(t.Name, 128) }} {
+		if text := lines(tools, limit-len(named), line); text != "" {
+			return named + strings.TrimSpace(text)
+		}
+	}
+	uses := map[string]int{}
+	for _, t := range tools {
+		for _, word := range lookup.Words(textfile.Head(t.Name, 128)) {
+			uses[word]++
+		}
+	}
+	words := slices.Sorted(maps.Keys(uses))
+	slices.SortStableFunc(words, func(a, b string) int { return uses[b] - uses[a] })
+	text := worded
+	for _, word := range words {
+		singular, isPlural := strings.CutSuffix(word, "s")
+		if (!isPlural || uses[singular] == 0) && len(text)+len(word) < limit {
+			text += word + " "
+		}
+	}
+	return strings.TrimSpace(text)
 }

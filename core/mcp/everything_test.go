@@ -26,8 +26,8 @@ func TestReferenceServer(t *testing.T) {
 			}
 			catalog, err := p.Connect(t.Context(), "s")
 			must(t, err)
-			has(t, catalog.Describe("", 6<<10), "echo(message: string) Echoes", "get-sum(a: number, b: number)")
-			has(t, catalog.Describe("get_sum", 6<<10), `"required":["a","b"]`)
+			has(t, catalog.Describe("", "", 6<<10), "echo(message: string) Echoes", "get-sum(a: number, b: number)")
+			has(t, catalog.Describe("get_sum", "", 6<<10), `"required":["a","b"]`)
 
 			has(t, call(t, p, "get-sum", `{"a":"2","b":40}`), "42")
 			has(t, call(t, p, "get-resource-links", `{"count":1}`), "](demo://")

@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -38,7 +39,10 @@ func (l *link) reach(s Server) (sdk.Transport, error) {
 		return lasting{&sdk.SSEClientTransport{Endpoint: s.URL, HTTPClient: client}}, nil
 	}
 	// Without a standing stream nothing tells us of new tools, so the list is read again when it matters.
-	return &sdk.StreamableClientTransport{Endpoint: s.URL, HTTPClient: client, DisableStandaloneSSE: true, MaxRetries: 1}, nil
+	return &sdk.StreamableClientTransport{
+		Endpoint: s.URL, HTTPClient: client, DisableStandaloneSSE: true, MaxRetries: 1,
+		MaxEventSize: sdk.DefaultMaxEventSize, // which the SDK does not apply by itself
+	}, nil
 }
 
 // lasting keeps a stream open beyond the call that connected it.
@@ -83,5 +87,21 @@ func (c *carrier) RoundTrip(req *http.Request) (*http.Response, error) {
 	if r, ok := ctx.Value(refusalKey{}).(*refusal); ok && err == nil && req.Method != http.MethodDelete && resp.StatusCode >= 400 {
 		r.status.Store(int32(resp.StatusCode))
 	}
+	if err == nil && !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") { // the SDK limits each event, but no other body
+		resp.Body = &limitedBody{ReadCloser: resp.Body}
+	}
 	return resp, err
+}
+
+type limitedBody struct {
+	io.ReadCloser
+	size int
+}
+
+func (b *limitedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if b.size += n; b.size > sdk.DefaultMaxLineLength {
+		return n, errTooLong
+	}
+	return n, err
 }

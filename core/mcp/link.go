@@ -1,13 +1,14 @@
 package mcp
 
 import (
-	"bufio"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -93,12 +94,19 @@ func (p *Pool) dial(ctx context.Context, s Server, policy *policy.Policy, offer 
 func (l *link) endWith(err error) error {
 	defer l.end()
 	switch exit := l.exit.Load(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return fmt.Errorf("it sent a message of more than %d MiB", sdk.DefaultMaxLineLength>>20)
+	case isTooLong(err):
+		return errTooLong
 	case exit != nil && !errors.Is(err, context.Canceled) && answerIn(err) == nil:
 		return *exit
 	}
 	return err
+}
+
+var errTooLong = errors.New("it sent a message of more than 16 MiB")
+
+// isTooLong goes by the words, as the SDK passes on no more of such an error.
+func isTooLong(err error) bool {
+	return strings.Contains(err.Error(), errTooLong.Error()) || strings.Contains(err.Error(), "SSE event exceeded")
 }
 
 // answerIn returns the error that the server sent, if err is not one of the SDK's own.
@@ -126,7 +134,7 @@ func (l *link) list(ctx context.Context) error {
 			return err
 		}
 		for _, t := range page.Tools {
-			tools = append(tools, newTool(t))
+			tools = append(tools, Tool{t.Name, strings.TrimSpace(cmp.Or(t.Description, t.Title)), object(t.InputSchema)})
 		}
 		if slices.Contains(cursors, page.NextCursor) { // the last page, or a server that goes round in circles
 			break

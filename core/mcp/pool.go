@@ -116,6 +116,18 @@ func (p *Pool) States() []State {
 	return states
 }
 
+// Catalogs returns the tools of the servers that have been connected.
+func (p *Pool) Catalogs() (catalogs []Catalog) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, s := range p.slots {
+		if l := s.current(); l != nil {
+			catalogs = append(catalogs, Catalog{Server: s.Name, Tools: *l.tools.Load()})
+		}
+	}
+	return catalogs
+}
+
 // Names returns the servers that are on.
 func (p *Pool) Names() []string {
 	p.mu.Lock()

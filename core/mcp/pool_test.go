@@ -28,13 +28,14 @@ func TestFourHundredToolsInPages(t *testing.T) {
 	}
 	for _, limit := range []int{200, 4 << 10, 16 << 10, 1 << 20} {
 		for _, query := range []string{"", "manage", "pid", "zzz"} {
-			if text := catalog.Describe(query, limit); len(text) > limit || text == "" {
+			if text := catalog.Describe(query, "manage 7", limit); len(text) > limit || text == "" {
 				t.Errorf("%d bytes for %q within %d", len(text), query, limit)
 			}
 		}
 	}
-	has(t, catalog.Describe("", 4<<10), "more]")
-	has(t, catalog.Describe("number 393", 4<<10), "manage_resource_number_393(text?: string) Does")
+	has(t, catalog.Describe("", "What is in resource 217?", 1600), "the task:\nmanage_resource_number_217(text?: string) Does", "their names:\nmanage number resource ")
+	has(t, catalog.Describe("", "", 16<<10), "All the tools:", "\nwait(text?)")
+	has(t, catalog.Describe("number 393", "", 4<<10), "manage_resource_number_393(text?: string) Does")
 	has(t, call(t, p, "manage_resource_number_393", ""), "393")
 }
 
@@ -111,10 +112,20 @@ func TestPackageLaunchersStartOutsideTheProject(t *testing.T) {
 }
 
 func TestMessageOverTheLimit(t *testing.T) {
-	p := newPool(t, unrulyEntry(t, "plain"))
-	_, err := try(t, p, "flood", "")
-	failsWith(t, err, proto.KindError, "more than 16 MiB")
-	pidOf(t, p, "pid")
+	entries := map[string]Server{"stdio": unrulyEntry(t, "plain")}
+	for name, plain := range map[string]bool{"JSON": true, "events": false} {
+		server := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return unruly("plain") }, &sdk.StreamableHTTPOptions{JSONResponse: plain}))
+		t.Cleanup(server.Close)
+		entries[name] = Server{Name: "s", URL: server.URL}
+	}
+	for name, entry := range entries {
+		t.Run(name, func(t *testing.T) {
+			p := newPool(t, entry)
+			_, err := try(t, p, "flood", "")
+			failsWith(t, err, proto.KindError, "more than 16 MiB", "ask it for less")
+			pidOf(t, p, "pid")
+		})
+	}
 }
 
 func TestOneProcessServesAllAndNothingOutlivesThePool(t *testing.T) {

@@ -120,6 +120,9 @@ func sift(output io.Reader, messages, log io.Writer) error {
 			return err
 		}
 	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return errTooLong
+	}
 	return lines.Err()
 }
 

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"noob/core/mcp"
 )
 
 func write(t *testing.T, dir, name, text string, perm os.FileMode) string {
@@ -72,8 +74,10 @@ func TestToolsPairAProgramWithASchema(t *testing.T) {
 		t.Fatalf("%+v", tools)
 	}
 	for _, tool := range tools {
-		if string(tool.Schema) != "{"+schema+"}" || tool.Check([]byte(`{"n":1}`)) != nil || tool.Check([]byte(`{"n":"x"}`)) == nil {
-			t.Errorf("%s has the schema %s", tool.Name, tool.Schema)
+		catalog := mcp.Catalog{Tools: []mcp.Tool{tool.Tool}}
+		_, args, _ := catalog.Prepare(tool.Name, []byte(`{"n":"1"}`))
+		if _, _, err := catalog.Prepare(tool.Name, []byte(`{"n":"x"}`)); string(args) != `{"n":1}` || err == nil || strings.Contains(err.Error(), "timeout_s") {
+			t.Errorf("%s took %s, and refused with %v", tool.Name, args, err)
 		}
 	}
 }

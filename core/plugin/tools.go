@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"noob/core/mcp"
 	"noob/core/textfile"
 )
 
@@ -21,22 +22,9 @@ const ToolsDir = ".noob/tools"
 
 // A Tool is a program that takes its arguments as JSON on standard input.
 type Tool struct {
-	Name        string
-	Description string
-	Path        string
-	Schema      json.RawMessage
-	TimeoutS    int // 0 leaves it to the caller
-
-	resolved *jsonschema.Resolved
-}
-
-// Check says what is wrong with a call's arguments.
-func (t Tool) Check(args json.RawMessage) error {
-	var value any
-	if err := json.Unmarshal(args, &value); err != nil {
-		return err
-	}
-	return t.resolved.Validate(value)
+	mcp.Tool
+	Path     string
+	TimeoutS int // 0 leaves it to the caller
 }
 
 // Tools finds each program in a folder that has a schema, NAME.json, beside it.
@@ -62,7 +50,7 @@ func Tools(dir string) (tools []Tool, problems []string) {
 		}
 	}
 	for _, name := range names {
-		tool := Tool{Name: name, Path: programs[name]}
+		tool := Tool{Tool: mcp.Tool{Name: name}, Path: programs[name]}
 		if err := tool.describe(schemas[name]); err != nil {
 			problems = append(problems, fmt.Sprintf("the tool %.80q is left out: %v", name, err))
 		} else {
@@ -101,14 +89,14 @@ func (t *Tool) describe(schemaFile string) error {
 	var schema jsonschema.Schema
 	err := json.Unmarshal(whole, &schema)
 	if schema.Schema, schema.Description, schema.Extra = "", "", nil; err == nil {
-		t.resolved, err = schema.Resolve(nil)
+		_, err = schema.Resolve(nil)
 	}
 	if err == nil {
-		t.Schema, err = json.Marshal(&schema)
+		whole, err = json.Marshal(&schema)
 	}
 	if err != nil {
 		return fmt.Errorf("%s is no JSON Schema: %w", filepath.Base(schemaFile), err)
 	}
-	t.Description, t.TimeoutS = textfile.OneLine(head.Description, 1024), head.TimeoutS
+	t.Tool, t.TimeoutS = mcp.NewTool(t.Name, textfile.OneLine(head.Description, 1024), whole), head.TimeoutS
 	return nil
 }

@@ -7,11 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"noob/assets/skills"
 	"noob/core/policy"
-	"noob/core/textfile"
 	"noob/proto"
 )
 
@@ -44,7 +42,7 @@ func (l *Library) All() (all []Skill, problems []string) {
 	// An empty folder among those switched off stands for a skill that is not ours to move.
 	switchedOff, marked := foldersIn(l.off), map[string]bool{}
 	for _, dir := range switchedOff {
-		marked[filepath.Base(dir)] = isEmpty(dir)
+		marked[filepath.Base(dir.path)] = isEmpty(dir.path)
 	}
 	seen := map[string]bool{}
 	add := func(s Skill, origin string, off bool) {
@@ -52,12 +50,12 @@ func (l *Library) All() (all []Skill, problems []string) {
 			all, seen[s.Name] = append(all, s), true
 		}
 	}
-	load := func(origin string, off bool, dirs ...string) {
+	load := func(origin string, off bool, dirs ...folder) {
 		for _, dir := range dirs {
 			if s, err := l.read(dir, off); err == nil {
 				add(s, origin, off)
 			} else if !errors.Is(err, fs.ErrNotExist) {
-				problems = append(problems, fmt.Sprintf("the skill in %s is left out: %v; correct its SKILL.md", l.policy.Rel(dir), err))
+				problems = append(problems, fmt.Sprintf("the skill in %s is left out: %v; correct its SKILL.md", l.policy.Rel(dir.path), err))
 			}
 		}
 	}
@@ -67,16 +65,15 @@ func (l *Library) All() (all []Skill, problems []string) {
 	load(FromUser, false, foldersIn(l.Own)...)
 	for _, path := range l.single {
 		dir := l.policy.Abs(path)
-		if _, err := instructionsIn(dir); err != nil {
+		if _, _, err := instructionsIn(dir); err != nil {
 			problems = append(problems, fmt.Sprintf("%s is named as a skill but holds no SKILL.md; name the skill's own folder", path))
 		}
-		load(FromUser, false, dir)
+		load(FromUser, false, folder{path: dir})
 	}
 	load(FromUser, false, foldersIn(filepath.Join(l.policy.Home, ".agents", "skills"))...)
 	bundled, _ := skills.Files.ReadDir(".")
 	for _, entry := range bundled {
-		text, _ := skills.Files.ReadFile(entry.Name() + "/SKILL.md")
-		if s, err := Parse(string(text), entry.Name()); err == nil {
+		if s, err := parse(readBuiltIn(entry.Name()), entry.Name()); err == nil {
 			add(s, BuiltIn, false)
 		}
 	}
@@ -84,11 +81,25 @@ func (l *Library) All() (all []Skill, problems []string) {
 	return all, problems
 }
 
-func foldersIn(root string) (dirs []string) {
+// A folder may hold a skill.
+type folder struct {
+	path string
+	real string // the path without links, where that is known
+}
+
+func foldersIn(root string) (dirs []folder) {
 	entries, _ := os.ReadDir(root) // most roots do not exist
+	if len(entries) == 0 {
+		return nil
+	}
+	realRoot := policy.Real(root)
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), ".") && !entry.Type().IsRegular() {
-			dirs = append(dirs, filepath.Join(root, entry.Name()))
+		switch name := entry.Name(); {
+		case name[0] == '.' || entry.Type().IsRegular():
+		case entry.IsDir():
+			dirs = append(dirs, folder{root + "/" + name, realRoot + "/" + name})
+		default:
+			dirs = append(dirs, folder{path: root + "/" + name})
 		}
 	}
 	return dirs
@@ -99,34 +110,29 @@ func isEmpty(dir string) bool {
 	return err == nil && len(entries) == 0
 }
 
-func instructionsIn(dir string) (path string, err error) {
+func instructionsIn(dir string) (path string, isLink bool, err error) {
 	for _, name := range []string{"SKILL.md", "skill.md", "Skill.md", "SKILL.MD"} {
-		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
-			return filepath.Join(dir, name), nil
+		path = filepath.Join(dir, name)
+		if info, err := os.Lstat(path); err == nil {
+			return path, info.Mode()&fs.ModeSymlink != 0, nil
 		}
 	}
-	return "", fs.ErrNotExist
+	return "", false, fs.ErrNotExist
 }
 
-func (l *Library) read(dir string, forUser bool) (Skill, error) {
-	path, err := instructionsIn(dir)
+func (l *Library) read(dir folder, forUser bool) (Skill, error) {
+	path, isLink, err := instructionsIn(dir.path)
 	if err != nil {
 		return Skill{}, err
 	}
-	if _, err := l.policy.CheckRead(path); err != nil && !forUser {
+	resolved := dir.real + "/" + filepath.Base(path)
+	if isLink || dir.real == "" {
+		resolved = policy.Real(path)
+	}
+	if !forUser && l.policy.IsHidden(resolved) {
 		return Skill{}, errors.New("it leads to a private file")
 	}
 	return readFile(path)
-}
-
-func readFile(path string) (Skill, error) {
-	file, err := textfile.Read(path)
-	if err != nil {
-		return Skill{}, fmt.Errorf("SKILL.md %w", err)
-	}
-	s, err := Parse(file.Text, filepath.Base(filepath.Dir(path)))
-	s.Dir = filepath.Dir(path)
-	return s, err
 }
 
 // Find returns the skill of this name, on or off.

@@ -90,7 +90,9 @@ func TestLinksAreFollowedButNotToSecrets(t *testing.T) {
 	p.skill("home/.ssh/b", "b")
 	p.link("home/.ssh/b", "project/.claude/skills/b")
 	p.link("nowhere", "project/.claude/skills/c")
-	if found, problems := p.active(); found != "a=elsewhere/a " || len(problems) != 1 || !strings.Contains(problems[0], "private") {
+	p.link("home/.ssh/b/SKILL.md", "project/.claude/skills/d/SKILL.md")
+	p.link("home/.ssh", "project/.agents/skills")
+	if found, problems := p.active(); found != "a=elsewhere/a " || len(problems) != 3 || !strings.Contains(problems[0], "private") {
 		t.Errorf("%s, %q", found, problems)
 	}
 	if deleted, err := p.Remove("a"); !deleted || err != nil || p.exists("config/skills/a") || !p.exists("elsewhere/a/SKILL.md") {
@@ -178,7 +180,7 @@ func TestSources(t *testing.T) {
 func BenchmarkList200Skills(b *testing.B) {
 	p := newPlace(b)
 	for i := range 200 {
-		p.skill(fmt.Sprint("config/skills/s", i), fmt.Sprint("s", i))
+		p.write(fmt.Sprint("config/skills/s", i, "/SKILL.md"), "---\ndescription: "+strings.Repeat("Use it well. ", 20)+"\nlicense: MIT\n---\n"+strings.Repeat("A step.\n", 1000))
 	}
 	for b.Loop() {
 		p.Active()

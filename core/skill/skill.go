@@ -6,10 +6,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
+	"unicode"
 
-	"go.yaml.in/yaml/v3"
-
+	"noob/assets/skills"
 	"noob/core/textfile"
 )
 
@@ -25,37 +27,29 @@ const (
 	maxDescription = 1024
 )
 
-// A Skill is one SKILL.md as it was when its library was listed.
+// A Skill is the front matter of one SKILL.md as it was when its library was listed.
 type Skill struct {
 	Name        string
 	Description string
-	Body        string // the instructions
-	BodyLine    int    // of SKILL.md, where they start
 	Dir         string // empty for one that is built in
 	Origin      string
 	Off         bool
 	Unlisted    bool // the model is not told of it, and loads it only when the user names it
+
+	file string
 }
 
-type frontMatter struct {
-	Name        string `yaml:"name"`
-	Description string `yaml:"description"`
-	Unlisted    bool   `yaml:"disable-model-invocation"`
-}
-
-// Parse reads the text of a SKILL.md. Its folder gives the name if the text has none.
-func Parse(text, folder string) (Skill, error) {
-	text = textfile.LF(text)
-	head, body, found := splitFrontMatter(text)
+// parse reads the start of a SKILL.md. Its folder gives the name if the text has none.
+func parse(text, folder string) (Skill, error) {
+	head, _, found := splitFrontMatter(text)
 	if !found {
-		return Skill{}, errors.New("it does not start with a name and a description between two lines of ---")
+		return Skill{}, errNoFrontMatter
 	}
-	var front frontMatter
-	if yaml.Unmarshal([]byte(head), &front) != nil || front.Description == "" {
-		front = readAsTyped(head)
+	front := fields(head)
+	s := Skill{
+		Name: Normal(cmp.Or(front["name"], folder)), Description: textfile.OneLine(front["description"], maxDescription),
+		Unlisted: slices.Contains([]string{"true", "yes", "on"}, strings.ToLower(front["disable-model-invocation"])),
 	}
-	s := Skill{Name: Normal(cmp.Or(front.Name, folder)), Description: textfile.OneLine(front.Description, maxDescription), Body: strings.TrimSpace(body), Unlisted: front.Unlisted}
-	s.BodyLine = 1 + strings.Count(text[:len(text)-len(body)+strings.Index(body, s.Body)], "\n")
 	switch {
 	case !isName(s.Name):
 		return Skill{}, fmt.Errorf("its name %.80q is not up to %d letters, digits and hyphens", s.Name, maxName)
@@ -65,34 +59,60 @@ func Parse(text, folder string) (Skill, error) {
 	return s, nil
 }
 
-func splitFrontMatter(text string) (head, body string, found bool) {
-	first, rest, _ := strings.Cut(strings.TrimLeft(text, " \t\n"), "\n")
-	if strings.TrimSpace(first) != "---" {
-		return "", "", false
-	}
-	size := 0
-	for line := range strings.Lines(rest) {
-		if strings.TrimRight(line, " \t\n") == "---" {
-			return rest[:size], rest[size+len(line):], true
+// readFile reads no more than the front matter takes, as every skill is listed for every message.
+func readFile(path string) (Skill, error) {
+	text := readStart(path)
+	if _, _, found := splitFrontMatter(text); !found {
+		var err error
+		if text, err = readWhole(path); err != nil {
+			return Skill{}, err
 		}
-		size += len(line)
 	}
-	return "", "", false
+	dir := filepath.Dir(path)
+	s, err := parse(text, filepath.Base(dir))
+	s.Dir, s.file = dir, path
+	return s, err
 }
 
-// readAsTyped takes the many published skills whose front matter only looks
-// like YAML, most often because of a colon in the description.
-func readAsTyped(head string) frontMatter {
-	values, key := map[string]string{}, ""
-	for line := range strings.Lines(head) {
-		name, value, isField := strings.Cut(line, ":")
-		if isField && !strings.ContainsAny(strings.TrimRight(name, " "), " \t") {
-			key, line = strings.ToLower(strings.TrimSpace(name)), strings.TrimLeft(strings.TrimSpace(value), ">|-")
-		}
-		values[key] += " " + strings.TrimSpace(line)
+// readStart returns the first lines, or nothing: readWhole then says what is wrong.
+func readStart(path string) string {
+	file, _, err := textfile.Open(path)
+	if err != nil {
+		return ""
 	}
-	field := func(name string) string { return strings.Trim(values[name], ` "'`) }
-	return frontMatter{field("name"), field("description"), strings.EqualFold(field("disable-model-invocation"), "true")}
+	defer file.Close()
+	start := make([]byte, 1<<10)
+	n, _ := file.Read(start)
+	decoded, err := textfile.Decode(start[:n])
+	if err != nil {
+		return ""
+	}
+	return decoded.Text[:strings.LastIndexByte(decoded.Text, '\n')+1]
+}
+
+func readWhole(path string) (string, error) {
+	file, err := textfile.Read(path)
+	if err != nil {
+		return "", fmt.Errorf("SKILL.md %w", err)
+	}
+	return file.Text, nil
+}
+
+func readBuiltIn(name string) string {
+	text, _ := skills.Files.ReadFile(name + "/SKILL.md")
+	return string(text)
+}
+
+// Instructions returns the text below the front matter, and the line of SKILL.md where it starts.
+func (s Skill) Instructions() (body string, line int, err error) {
+	text := readBuiltIn(s.Name)
+	if s.Origin != BuiltIn {
+		text, err = readWhole(s.file)
+	}
+	text = textfile.LF(text)
+	_, body, _ = splitFrontMatter(text)
+	body = strings.TrimLeftFunc(body, unicode.IsSpace)
+	return strings.TrimSpace(body), 1 + strings.Count(text[:len(text)-len(body)], "\n"), err
 }
 
 // Normal spells a name as skills are known by.
@@ -102,38 +122,4 @@ func Normal(name string) string {
 
 func isName(name string) bool {
 	return name != "" && len(name) <= maxName && name[0] != '-' && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-") == ""
-}
-
-const (
-	indexedDescription = 200
-	maxIndex           = 4000
-)
-
-// Line is the skill's entry in an index.
-func (s Skill) Line() string {
-	return s.Name + ": " + textfile.Shorten(s.Description, indexedDescription)
-}
-
-// Index has a line for each skill that the model is told of. Past its size the
-// last ones lose their descriptions, and then their names.
-func Index(skills []Skill) (lines []string) {
-	var listed []Skill
-	room := maxIndex
-	for _, s := range skills {
-		if !s.Unlisted {
-			listed, room = append(listed, s), room-len(s.Name)-1
-		}
-	}
-	size := 0
-	for i, s := range listed {
-		line := s.Name
-		if room -= len(s.Line()) - len(s.Name); room >= 0 {
-			line = s.Line()
-		}
-		if size += len(line) + 1; size > maxIndex {
-			return append(lines, fmt.Sprintf("(and %d more: give skill a word as the name to search them)", len(listed)-i))
-		}
-		lines = append(lines, line)
-	}
-	return lines
 }

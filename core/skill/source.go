@@ -135,7 +135,7 @@ func (s Source) pickIn(top string, mayRead func(string) bool) (Skill, error) {
 		if folders++; folders > searchFolders {
 			return fs.SkipAll
 		}
-		path, err := instructionsIn(dir)
+		path, _, err := instructionsIn(dir)
 		if err != nil || !mayRead(path) {
 			return nil //nolint:nilerr // a folder with no skill
 		}

@@ -5,14 +5,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
+	"noob/core/mcp"
 	"noob/core/plugin"
 	"noob/core/sandbox"
 	"noob/core/textfile"
-	"noob/proto"
 )
 
 // ProjectServer is the name under which mcp_connect and mcp_call reach the project's own tools.
@@ -22,12 +21,12 @@ func (s *Set) isCustom(server string) bool {
 	return len(s.Custom) > 0 && strings.EqualFold(strings.TrimSpace(server), ProjectServer)
 }
 
-func (s *Set) listCustom() Result {
-	var lines []string
+func (s *Set) customCatalog() mcp.Catalog {
+	catalog := mcp.Catalog{Server: ProjectServer}
 	for _, t := range s.Custom {
-		lines = append(lines, fmt.Sprintf("%s: %s\n  args: %s", t.Name, t.Description, t.Schema))
+		catalog.Tools = append(catalog.Tools, t.Tool)
 	}
-	return Result{Text: s.bounded(strings.Join(lines, "\n")), Summary: ProjectServer + ": " + count(len(lines), "tool", "tools")}
+	return catalog
 }
 
 func (s *Set) vetCustom(c *Call, name string) {
@@ -37,17 +36,11 @@ func (s *Set) vetCustom(c *Call, name string) {
 }
 
 func (s *Set) callCustom(ctx context.Context, c *Call, name string, args json.RawMessage) (Result, error) {
-	at := slices.IndexFunc(s.Custom, func(t plugin.Tool) bool { return strings.EqualFold(t.Name, strings.TrimSpace(name)) })
-	if at < 0 {
-		return s.listCustom(), fail(proto.KindNotFound, fmt.Sprintf("the project has no tool %.80q", name), "use one of these")
+	name, args, err := s.customCatalog().Prepare(strings.TrimSpace(name), args)
+	if err != nil {
+		return s.serverFailure(ctx, c, err)
 	}
-	t := s.Custom[at]
-	if len(bytes.TrimSpace(args)) == 0 {
-		args = []byte("{}")
-	}
-	if err := t.Check(args); err != nil {
-		return Result{}, invalid(textfile.OneLine(err.Error(), 400), "send args that fit "+string(t.Schema))
-	}
+	t := s.Custom[slices.IndexFunc(s.Custom, func(t plugin.Tool) bool { return t.Name == name })]
 	command := sandbox.Command{Args: []string{t.Path}, Stdin: bytes.NewReader(append(slices.Clip(args), '\n'))}
 	return s.execute(ctx, c, t.Name, command, cmp.Or(t.TimeoutS, usualTimeout))
 }

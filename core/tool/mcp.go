@@ -9,10 +9,12 @@ import (
 	"encoding/json"
 	"errors"
 	"image"
+	"slices"
 	"strings"
 
 	"noob/core/mcp"
 	"noob/core/model"
+	"noob/core/skill"
 	"noob/core/textfile"
 	"noob/proto"
 )
@@ -57,18 +59,38 @@ func (s *Set) ServerLines() (lines []string) {
 	return lines
 }
 
-func connectServer(ctx context.Context, s *Set, c *Call) (Result, error) {
-	if s.isCustom(c.args.text("server")) {
-		return s.listCustom(), nil
+func connectServer(ctx context.Context, s *Set, c *Call) (_ Result, err error) {
+	catalog, query := s.customCatalog(), c.args.text("tool")
+	if server := c.args.text("server"); !s.isCustom(server) {
+		if catalog, err = s.Servers.Connect(ctx, server); err != nil {
+			return s.serverFailure(ctx, c, err)
+		}
 	}
-	catalog, err := s.Servers.Connect(ctx, c.args.text("server"))
-	if err != nil {
-		return s.serverFailure(ctx, c, err)
-	}
-	described := catalog.Describe(c.args.text("tool"), s.byteLimit(maxCatalog))
 	r := Result{Summary: catalog.Server + ": " + count(len(catalog.Tools), "tool", "tools")}
-	r.Text = r.Summary + ". Run one with mcp_call. For all about one, or to search them, give mcp_connect a tool.\n" + s.untrusted(serverSource(c), described)
+	r.Text = s.untrusted(serverSource(c), catalog.Describe(query, s.Task, s.byteLimit(maxCatalog))) + "\n" + r.Summary + ". Run one with mcp_call."
+	if !catalog.Has(query) {
+		r.Text += " For all about one, or to search them, give mcp_connect a tool."
+	}
 	return r, nil
+}
+
+// meant takes a call of a tool that the session lacks for that of the server's tool, or the skill, of that name.
+func (s *Set) meant(name, rawArgs string) (tool, args string, ok bool) {
+	catalogs := []mcp.Catalog{s.customCatalog()}
+	if s.Servers != nil {
+		catalogs = append(catalogs, s.Servers.Catalogs()...)
+	}
+	catalogs = slices.DeleteFunc(catalogs, func(c mcp.Catalog) bool { return !c.Has(name) })
+	if len(catalogs) == 1 && model.IsObject(rawArgs) && s.offers(mcpCallTool) {
+		call, err := json.Marshal(map[string]any{"server": catalogs[0].Server, "tool": name, "args": json.RawMessage(rawArgs)})
+		return mcpCallTool.name, string(call), err == nil
+	}
+	if !s.offers(skillTool) {
+		return "", "", false
+	}
+	active, _ := s.ActiveSkills()
+	name = skill.Normal(name)
+	return skillTool.name, `{"name":"` + name + `"}`, slices.ContainsFunc(active, func(k skill.Skill) bool { return k.Name == name && k.Origin != skill.BuiltIn })
 }
 
 func serverSource(c *Call) string { return "the MCP server " + c.args.text("server") }

@@ -31,7 +31,10 @@ var skillTool = &tool{
 	},
 }
 
-const maxSkillBody = 24 << 10
+const (
+	maxSkillBody    = 24 << 10
+	mostSkillsFound = 5
+)
 
 // SkillHeader starts the result that holds a skill, whose name follows.
 const SkillHeader = "skill: "
@@ -49,23 +52,35 @@ func loadSkill(s *Set, name string) (Result, error) {
 	active, _ := s.ActiveSkills()
 	at := slices.IndexFunc(active, func(k skill.Skill) bool { return k.Name == skill.Normal(name) })
 	if at < 0 {
-		if like := slices.DeleteFunc(slices.Clone(active), func(k skill.Skill) bool {
-			return k.Unlisted || !strings.Contains(strings.ToLower(k.Name+" "+k.Description), strings.ToLower(strings.TrimSpace(name)))
-		}); len(like) > 0 {
-			active = like
-		}
-		return Result{Text: s.Mask.Hide(strings.Join(skill.Index(active), "\n"))}, fail(proto.KindNotFound, fmt.Sprintf("there is no skill %.80q", name), "use one of these, or none")
+		return searchSkills(s, active, name)
 	}
 	k := active[at]
+	whole, line, err := k.Instructions()
+	if err != nil {
+		return Result{}, err
+	}
 	text := SkillHeader + k.Name + "\n"
 	if entries, _ := os.ReadDir(k.Dir); len(entries) > 1 {
 		text += "The files that it names are in " + s.Policy.Rel(k.Dir) + "\n"
 	}
-	body := textfile.Head(k.Body, s.byteLimit(maxSkillBody))
-	if len(body) < len(k.Body) {
-		body += fmt.Sprintf("\n[cut here; for the rest, read %s/SKILL.md with offset %d]", s.Policy.Rel(k.Dir), k.BodyLine+strings.Count(body, "\n"))
+	body := textfile.Head(whole, s.byteLimit(maxSkillBody))
+	if len(body) < len(whole) {
+		body += fmt.Sprintf("\n[cut here; for the rest, read %s/SKILL.md with offset %d]", s.Policy.Rel(k.Dir), line+strings.Count(body, "\n"))
 	}
 	return Result{Text: text + "\n" + body, Summary: "loaded the skill " + k.Name}, nil
+}
+
+func searchSkills(s *Set, active []skill.Skill, words string) (Result, error) {
+	found := skill.Search(active, words)
+	if len(found) == 0 {
+		return Result{}, proto.Fail(proto.KindNotFound, fmt.Sprintf("there is no skill %.80q", words), "give a name from available_skills, or go on without one")
+	}
+	found = found[:min(len(found), mostSkillsFound)]
+	text := fmt.Sprintf("No skill is named %.80q. If one of these fits, call skill with its name:", words)
+	for _, k := range found {
+		text += "\n" + k.Line()
+	}
+	return Result{Text: text, Summary: "found " + count(len(found), "skill", "skills")}, nil
 }
 
 func vetInstall(s *Set, c *Call) error {

@@ -81,6 +81,7 @@ type Set struct {
 	Settings *config.Settings
 	Network  string
 	Loopback bool
+	Task     string // what the user last asked for
 	Extensions
 
 	// BeforeWeb, when set, readies the gate and the web client for a call.
