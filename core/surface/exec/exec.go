@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"noob/core/host"
+	"noob/core/surface/oneway"
 	"noob/core/surface/printer"
 	"noob/proto"
 )
@@ -65,13 +66,7 @@ func (r Run) Do(stopped func() context.Context, opts host.Options) (outcome int,
 // jsonPrinter writes the events of exec --json, which are older and fewer than frames.
 type jsonPrinter struct {
 	out   *json.Encoder
-	usage *usage
-}
-
-type usage struct {
-	Prompt       int `json:"prompt"`
-	Completion   int `json:"completion"`
-	CachedPrompt int `json:"cached_prompt"`
+	usage *oneway.Usage
 }
 
 func (p *jsonPrinter) print(event proto.Event) {
@@ -107,12 +102,12 @@ func (p *jsonPrinter) print(event proto.Event) {
 		}{"error", e.Line}
 	case *proto.TurnEnd:
 		object = struct {
-			T           string `json:"t"`
-			Usage       *usage `json:"usage"`
-			Interrupted bool   `json:"interrupted,omitempty"`
+			T           string        `json:"t"`
+			Usage       *oneway.Usage `json:"usage"`
+			Interrupted bool          `json:"interrupted,omitempty"`
 		}{"done", p.usage, e.Interrupted}
 	case *proto.Usage:
-		p.usage = &usage{e.Usage.Prompt, e.Usage.Completion, e.Usage.CachedPrompt}
+		p.usage = oneway.UsageOf(e.Usage)
 	}
 	if object != nil {
 		_ = p.out.Encode(object) // a reader that has gone ends the process with SIGPIPE

@@ -1,4 +1,4 @@
-// Package oneway streams replies to clients whose protocol cannot take text back.
+// Package oneway serves clients whose protocol cannot take text back: with a stream of replies, or with a turn's outcome.
 package oneway
 
 import "noob/proto"

@@ -1,11 +1,10 @@
 package markdown
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"noob/core/surface/term/ink"
+	"noob/core/textfile"
 )
 
 // prose is a line of a paragraph, heading, list or quote.
@@ -15,9 +14,7 @@ type prose struct {
 	heading, inList  bool
 }
 
-var opening = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^((?:\s*> ?){0,4})([ \t]*)(?:([-*+]|\d{1,9}[.)])[ \t]+(\[[ xX]\] )?)?(?:(#{1,6}) +)?`)
-})
+var opening = textfile.Pattern(`^((?:\s*> ?){0,4})([ \t]*)(?:([-*+]|\d{1,9}[.)])[ \t]+(\[[ xX]\] )?)?(?:(#{1,6}) +)?`)
 
 // afterBullet returns the text of a list's item, and any other line whole.
 func afterBullet(line string) string {
