@@ -260,6 +260,13 @@ type AgentEvent struct {
 	Event   json.RawMessage `json:"event"`
 }
 
+// Inner returns the wrapped event, or nil for what a Reader would skip.
+func (e *AgentEvent) Inner() Event {
+	frame, _ := Decode(e.Event)
+	inner, _ := frame.(Event)
+	return inner
+}
+
 // Usage reports what one request cost.
 type Usage struct {
 	EventHead

@@ -1,6 +1,7 @@
 package proto
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 )
@@ -25,6 +26,11 @@ type Failure struct {
 	Message string `json:"message"`
 	Detail  string `json:"detail,omitempty"` // the whole tool result
 	Remedy  string `json:"remedy,omitempty"`
+}
+
+// Fail describes what went wrong and, in remedy, what to do about it.
+func Fail(kind, message, remedy string) *Failure {
+	return &Failure{Kind: kind, Message: message, Remedy: remedy}
 }
 
 // Error joins the cause and the remedy.
@@ -75,6 +81,18 @@ type Tokens struct {
 
 // Prefilled is the part of the prompt that the server had to compute.
 func (t Tokens) Prefilled() int { return max(t.Prompt-t.CachedPrompt, 0) }
+
+// Plus sums the counts and costs of two. What describes one request alone, such as its window, is left out.
+func (t Tokens) Plus(other Tokens) Tokens {
+	sum := Tokens{
+		Prompt: t.Prompt + other.Prompt, CachedPrompt: t.CachedPrompt + other.CachedPrompt, Completion: t.Completion + other.Completion,
+		Warmed: t.Warmed + other.Warmed, CacheUnknown: t.CacheUnknown || other.CacheUnknown, Cost: cmp.Or(t.Cost, other.Cost),
+	}
+	if t.Cost != nil && other.Cost != nil {
+		sum.Cost = new(*t.Cost + *other.Cost)
+	}
+	return sum
+}
 
 // Rate is in tokens a second, or 0 when the time is unknown.
 func Rate(tokens int, ms Number) float64 {

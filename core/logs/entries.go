@@ -4,10 +4,8 @@ package logs
 import (
 	"cmp"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"noob/core/redact"
 	"noob/core/session"
@@ -46,30 +44,15 @@ func (src Source) open(id string, folderOf func(id string) string) (*saved, erro
 	return &saved{r, src, id}, nil
 }
 
-// A decoded turn is not yet redacted.
-type decoded struct {
-	entries []entry
-	damaged bool
-	err     error
-}
-
-func (s *saved) decode(turn int) decoded {
-	events, damaged, err := s.Turn(turn)
-	f := flattener{replies: map[string]*reply{}, framed: map[string]bool{}}
-	for _, event := range events {
-		f.add(nil, event)
+// entriesOf returns those of a turn, not yet redacted.
+func (s *saved) entriesOf(turn session.Turn) ([]entry, error) {
+	if turn.Err != nil {
+		return nil, fmt.Errorf("cannot read session %s: %w", s.id, turn.Err)
 	}
-	return decoded{f.finish(), damaged, err}
-}
-
-func (s *saved) accept(turn int, d decoded) ([]entry, error) {
-	if d.err != nil {
-		return nil, fmt.Errorf("cannot read session %s: %w", s.id, d.err)
+	if turn.Damaged {
+		s.Warn(fmt.Sprintf("session %s has damaged lines in turn %d; the rest is shown", s.id, turn.Number))
 	}
-	if d.damaged {
-		s.Warn(fmt.Sprintf("session %s has damaged lines in turn %d; the rest is shown", s.id, turn+1))
-	}
-	return d.entries, nil
+	return flatten(turn.Events), nil
 }
 
 func (s *saved) hide(entries []entry) []entry {
@@ -81,25 +64,12 @@ func (s *saved) hide(entries []entry) []entry {
 
 // each visits every entry in order. It reads them all first, since a secret in a prompt may get its name only turns later.
 func (s *saved) each(visit func(entry) error) error {
-	quiet := *s
-	quiet.Warn = func(string) {}
-	_ = quiet.scan(func(entry) error { return nil }) // the second reading meets the same error
-	return s.scan(visit)
-}
-
-// scan decodes the next few turns while it visits one.
-func (s *saved) scan(visit func(entry) error) error {
-	var decoding sync.WaitGroup
-	defer decoding.Wait()
-	var ahead []chan decoded
-	for turn := range s.Turns() {
-		for len(ahead) <= min(runtime.GOMAXPROCS(0), 4) && turn+len(ahead) < s.Turns() {
-			next, result := turn+len(ahead), make(chan decoded, 1)
-			ahead = append(ahead, result)
-			decoding.Go(func() { result <- s.decode(next) })
-		}
-		entries, err := s.accept(turn, <-ahead[0])
-		if ahead = ahead[1:]; err != nil {
+	for turn := range s.All() {
+		s.hide(flatten(turn.Events))
+	}
+	for turn := range s.All() {
+		entries, err := s.entriesOf(turn)
+		if err != nil {
 			return err
 		}
 		for _, e := range s.hide(entries) {
@@ -109,6 +79,14 @@ func (s *saved) scan(visit func(entry) error) error {
 		}
 	}
 	return nil
+}
+
+func flatten(events []proto.Event) []entry {
+	f := flattener{replies: map[string]*reply{}, framed: map[string]bool{}}
+	for _, event := range events {
+		f.add(nil, event)
+	}
+	return f.finish()
 }
 
 // A flattener unwraps sub-agents' events and joins deltas, since a secret can be split between two.
@@ -128,8 +106,7 @@ func (f *flattener) add(agents []string, event proto.Event) {
 	agent := strings.Join(agents, "/")
 	switch e := event.(type) {
 	case *proto.AgentEvent:
-		frame, _ := proto.Decode(e.Event) // junk is skipped, as on the wire
-		if inner, ok := frame.(proto.Event); ok && len(agents) < maxDepth {
+		if inner := e.Inner(); inner != nil && len(agents) < maxDepth {
 			f.framed[e.AgentID] = true
 			f.add(append(slices.Clip(agents), e.AgentID), inner)
 		}

@@ -79,7 +79,7 @@ func (src Source) Log(out io.Writer, q Query) error {
 func (s *saved) last(count int, visit func(entry) error) error {
 	var turns [][]entry
 	for turn, have := s.Turns()-1, 0; turn >= 0 && have < count; turn-- {
-		entries, err := s.accept(turn, s.decode(turn))
+		entries, err := s.entriesOf(s.Turn(turn))
 		if err != nil {
 			return err
 		}

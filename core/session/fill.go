@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
-	"path/filepath"
 
 	"noob/core/textfile"
 	"noob/proto"
@@ -20,7 +19,7 @@ func (st Store) Measure(sessions []proto.SavedSession) {
 			Usage   proto.Tokens // in the record
 			Context int          // in the transcript
 		}
-		line, size := lastUsage(filepath.Join(st.Dir, saved.ID+recordSuffix), buf)
+		line, size := lastUsage(st.recordPath(saved.ID), buf)
 		_ = json.Unmarshal(line, &last) // a damaged line says nothing
 		if saved.Bytes += size; last.Usage.Prompt == 0 {
 			line, _ = lastUsage(st.path(saved.ID), buf)

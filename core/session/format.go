@@ -1,12 +1,15 @@
 package session
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"noob/core/budget"
 	"noob/core/model"
+	"noob/proto/quickjson"
 )
 
 const formatVersion = 1
@@ -33,6 +36,28 @@ type line struct {
 
 	Budget  *budget.State   `json:"budget,omitempty"`  // on any line; the last one counts
 	Harness json.RawMessage `json:"harness,omitempty"` // the same
+}
+
+func parseLine(text []byte) (l line, ok bool) {
+	err := quickjson.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &l)
+	return l, err == nil
+}
+
+// promptIn returns what the user typed, if that is what the line holds. Most other lines are not even decoded.
+func promptIn(text []byte) (prompt string, ok bool) {
+	if !bytes.Contains(text, []byte(`"user"`)) || bytes.HasPrefix(text, []byte(`{"t":"reset"`)) {
+		return "", false
+	}
+	l, ok := parseLine(text)
+	if !ok || l.T != "item" || l.Item == nil {
+		return "", false
+	}
+	it, _ := l.Item.item()
+	return Prompt(it)
+}
+
+func metaLine(id, workspace, parent string) line {
+	return line{T: "meta", V: formatVersion, ID: id, CreatedMS: time.Now().UnixMilli(), Workspace: workspace, Parent: parent}
 }
 
 // carrier is a line for extra fields alone: to an older reader, a request that cost nothing.
@@ -83,11 +108,12 @@ func (s *storedItem) item() (model.Item, bool) {
 const (
 	Interrupted = "[interrupted]"
 	Note        = "[note]"
+	Report      = "[background sub-agent result " // a sub-agent's id follows
 )
 
 var markers = []string{
 	Interrupted, Note, "[plan mode]", "[conversation summary]", "[earlier conversation dropped: ",
-	"[skills updated]", "[mcp updated]", "[budget]", "[background sub-agent result agent-",
+	"[skills updated]", "[mcp updated]", "[budget]", Report + "agent-",
 }
 
 // Prompt returns what the user typed, if the item is such a message.
@@ -105,4 +131,26 @@ func PromptItem(typed, attached string) model.Item {
 		it.Typed = typed
 	}
 	return it
+}
+
+// PromptAt returns the index of a prompt, counted from 0, or the number of items if there are fewer.
+func PromptAt(items []model.Item, prompt int) int {
+	for i := range items {
+		if _, ok := Prompt(items[i]); ok {
+			if prompt--; prompt < 0 {
+				return i
+			}
+		}
+	}
+	return len(items)
+}
+
+// Prompts returns what the user typed among these items.
+func Prompts(items []model.Item) (prompts []string) {
+	for i := range items {
+		if text, ok := Prompt(items[i]); ok {
+			prompts = append(prompts, text)
+		}
+	}
+	return prompts
 }

@@ -3,86 +3,71 @@ package session
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
-
-	"noob/core/model"
-	"noob/proto"
 )
 
-// A history is a list of items in which every call has exactly one result.
-type history struct {
-	items []model.Item
-	open  []string // the calls that still lack theirs
-}
-
-func (h *history) add(it model.Item) {
-	if it.Role == model.Tool {
-		if at := slices.Index(h.open, it.CallID); at >= 0 {
-			h.items, h.open = append(h.items, it), slices.Delete(h.open, at, at+1)
+// eachLine visits each line with its line ending, if it has one.
+func eachLine(in io.Reader, visit func(text []byte)) error {
+	lines := bufio.NewScanner(in)
+	lines.Buffer(make([]byte, 64<<10), math.MaxInt)
+	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		size, _, _ := bufio.ScanLines(data, atEOF)
+		if size == 0 {
+			return 0, nil, nil
 		}
-		return
+		return size, data[:size], nil
+	})
+	for lines.Scan() {
+		visit(lines.Bytes())
 	}
-	h.settle()
-	h.items = append(h.items, it)
-	for _, call := range it.Calls {
-		h.open = append(h.open, call.ID)
-	}
-}
-
-// settle answers the open calls, and returns those answers.
-func (h *history) settle() []model.Item {
-	before := len(h.items)
-	for _, id := range h.open {
-		h.items = append(h.items, model.Item{
-			Role: model.Tool, CallID: id, Failed: proto.KindCanceled,
-			Text: "canceled: noob stopped before this call finished; it may have run in part, so check before repeating it",
-		})
-	}
-	h.open = nil
-	return h.items[before:]
+	return lines.Err()
 }
 
 // load reads a transcript. Damaged lines are passed over and stay in the file.
-func (s *Session) load(file io.Reader) error {
-	var current, whole history
+// With outline, what a reset has replaced is not kept whole.
+func (s *Session) load(file io.Reader, outline bool) error {
+	var current paired
 	var skipped []int
-	in := bufio.NewReaderSize(file, 256<<10)
-	for number := 1; ; number++ {
-		data, err := in.ReadBytes('\n')
-		if err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
-		if text := bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))); len(text) > 0 {
-			var l line
-			if json.Unmarshal(text, &l) != nil || !s.apply(l, &current, &whole) {
-				skipped = append(skipped, number)
-			} else if l.V > formatVersion {
-				return fmt.Errorf("it has format %d, from a newer noob; upgrade to open it", l.V)
+	number, version, torn := 0, 0, false
+	err := eachLine(file, func(text []byte) {
+		number, torn = number+1, text[len(text)-1] != '\n'
+		l, ok := parseLine(text)
+		if ok && s.apply(l, &current) {
+			if version = max(version, l.V); outline && l.T == "reset" {
+				s.past.outline()
 			}
+		} else if len(bytes.Trim(text, " \t\r\n\ufeff")) > 0 {
+			skipped = append(skipped, number)
 		}
-		if err != nil {
-			if len(data) > 0 { // a torn line must not swallow the next
-				s.log.pending = append(s.log.pending, '\n')
-			}
-			break
-		}
+	})
+	if err != nil {
+		return err
+	}
+	if torn { // it must not swallow the next line
+		s.log.pending = append(s.log.pending, '\n')
 	}
 	for _, result := range current.settle() {
 		s.log.add(line{T: "item", Item: store(result)})
 	}
-	whole.settle()
-	s.Items, s.shown = current.items, whole.items
+	s.past.settle()
+	s.Items = current.items
 	if len(skipped) > 0 {
 		s.Problems = append(s.Problems, fmt.Sprintf("session %s: skipped %d damaged or unknown lines, first line %d; the rest is intact", s.ID, len(skipped), skipped[0]))
+	}
+	return checkVersion(version)
+}
+
+func checkVersion(version int) error {
+	if version > formatVersion {
+		return fmt.Errorf("it has format %d, from a newer noob; upgrade to open it", version)
 	}
 	return nil
 }
 
-func (s *Session) apply(l line, current, whole *history) (known bool) {
+func (s *Session) apply(l line, current *paired) (known bool) {
 	if l.Harness != nil {
 		s.Harness = l.Harness
 	}
@@ -99,24 +84,24 @@ func (s *Session) apply(l line, current, whole *history) (known bool) {
 			return false
 		}
 		current.add(it)
-		whole.add(it)
+		s.past.add(it)
+		s.past.notePrompt(it)
 		if l.Prefix != nil {
 			s.Prefix, s.prefixSaved = l.Prefix, true
 		}
 	case l.T == "reset":
-		*current, s.Measured = history{}, Measure{}
+		*current, s.Measured = paired{}, Measure{}
 		for _, stored := range l.Items {
 			if it, ok := stored.item(); ok {
 				current.add(it)
 			}
 		}
-		if whole.items == nil {
-			*whole = history{slices.Clone(current.items), slices.Clone(current.open)}
+		if s.past.items == nil {
+			s.past = past{paired: paired{slices.Clone(current.items), slices.Clone(current.open)}, prompts: Prompts(current.items)}
 		}
-		s.resets = append(s.resets, reset{len(whole.items), slices.Clone(current.items)})
 	case l.T == "usage":
 		if l.Prefilled != nil && l.Generated != nil {
-			s.Prefilled, s.Generated = s.Prefilled+*l.Prefilled, s.Generated+*l.Generated
+			s.prefilled, s.generated = s.prefilled+*l.Prefilled, s.generated+*l.Generated
 		}
 		if l.Context > 0 {
 			s.Measured = Measure{l.Context, len(current.items)}

@@ -1,8 +1,6 @@
 package session
 
 import (
-	"bytes"
-	"encoding/json"
 	"io"
 	"slices"
 
@@ -20,10 +18,8 @@ const (
 // RecentPrompts returns what was typed in a project's newest sessions, oldest first and each once.
 func (st Store) RecentPrompts(project string) ([]string, error) {
 	sessions, err := st.List()
-	sessions = sessions[:min(len(sessions), recentSessions)]
-	st.Describe(sessions)
 	prompts := []string{}
-	for _, saved := range sessions {
+	for saved := range st.Placed(sessions[:min(len(sessions), recentSessions)]) {
 		if saved.Workspace != project || len(prompts) >= recentPrompts {
 			continue
 		}
@@ -43,16 +39,10 @@ func (st Store) lastPrompts(id string) (prompts []string) {
 		return nil
 	}
 	defer file.Close()
-	end, _ := io.ReadAll(io.NewSectionReader(file, max(info.Size()-recentBytes, 0), recentBytes))
-	for text := range bytes.Lines(end) {
-		var l struct{ Item storedItem }
-		if !bytes.Contains(text, []byte(`"role":"user"`)) || json.Unmarshal(text, &l) != nil {
-			continue
-		}
-		it, _ := l.Item.item()
-		if prompt, ok := Prompt(it); ok {
+	_ = eachLine(io.NewSectionReader(file, max(info.Size()-recentBytes, 0), recentBytes), func(text []byte) { // what could be read is of use
+		if prompt, ok := promptIn(text); ok {
 			prompts = append(prompts, prompt)
 		}
-	}
+	})
 	return prompts
 }

@@ -1,6 +1,8 @@
 package session
 
 import (
+	"bytes"
+	"fmt"
 	"os"
 	"strings"
 
@@ -12,6 +14,7 @@ import (
 type record struct {
 	appender
 	begun     bool
+	after     int // so many prompts came before this process, which its first echo says
 	run       strings.Builder
 	reasoning bool // the run is of reasoning, not of text
 }
@@ -37,6 +40,10 @@ func (s *Session) Record(event proto.Event) {
 	r.endRun()
 	r.pending, _ = proto.Append(r.pending, event)
 	switch event.(type) {
+	case *proto.UserEcho:
+		if r.after > 0 {
+			r.pending, r.after = fmt.Appendf(bytes.TrimSuffix(r.pending, []byte("}\n")), `,"after":%d}`+"\n", r.after), 0
+		}
 	case *proto.TurnEnd, *proto.Note, *proto.Error:
 		r.flush()
 	default:

@@ -7,11 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
-
-	"noob/core/textfile"
 )
 
 // hold takes a saved session's lock without reading it. Close the file to let go.
@@ -98,28 +95,10 @@ func (st Store) delete(id string) error {
 	}
 	defer file.Close()
 	// The transcript goes last, so that a failure leaves the session in the list.
-	for _, suffix := range []string{recordSuffix, transcriptSuffix} {
-		if err := os.Remove(filepath.Join(st.Dir, id+suffix)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	for _, path := range []string{st.recordPath(id), st.path(id)} {
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("session %s stays: %w; check that folder's permissions", id, err)
 		}
 	}
 	return nil
-}
-
-func (st Store) unindex(gone map[string]bool) error {
-	file, err := textfile.Read(st.Index)
-	if err != nil {
-		return nil //nolint:nilerr // an index that cannot be read names nothing
-	}
-	var kept strings.Builder
-	for line := range strings.Lines(file.Text) {
-		if m := indexLine.FindStringSubmatch(line); m == nil || !gone[m[1]] {
-			kept.WriteString(line)
-		}
-	}
-	data, err := file.Encode(kept.String())
-	if err != nil || kept.Len() == len(file.Text) {
-		return err
-	}
-	return textfile.Write(st.Index, data, 0o600)
 }

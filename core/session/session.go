@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-	"time"
 
 	"noob/core/budget"
 	"noob/core/model"
@@ -40,8 +39,8 @@ type Session struct {
 	// OnTrouble is told when saving starts to fail, and with nil when it works again.
 	OnTrouble func(error)
 
-	shown       []model.Item // what the user saw: Items without the cuts of compaction
-	resets      []reset
+	store       Store
+	past        past
 	parent      string
 	resumed     bool
 	prefixSaved bool
@@ -54,14 +53,8 @@ type Session struct {
 	log         appender
 
 	mu                   sync.Mutex
-	Prefilled, Generated int
+	prefilled, generated int
 	record               record
-}
-
-// A reset is what the model saw in place of so many shown items.
-type reset struct {
-	shown int
-	items []model.Item
 }
 
 // Open resumes a session, or starts one of that name. Its files appear with its first prompt.
@@ -69,8 +62,8 @@ func (st Store) Open(id, workspace string) (*Session, error) {
 	if err := CheckID(id); err != nil {
 		return nil, err
 	}
-	s := &Session{ID: id, Workspace: workspace, log: appender{path: st.path(id)}}
-	s.record.path = filepath.Join(st.Dir, id+recordSuffix)
+	s := &Session{ID: id, Workspace: workspace, store: st, log: appender{path: st.path(id)}}
+	s.record.path = st.recordPath(id)
 	s.Ledger.Save = s.saveLedger
 	err := s.log.open(0)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -80,14 +73,14 @@ func (st Store) Open(id, workspace string) (*Session, error) {
 		if err := s.log.lock(id); err != nil {
 			return nil, err
 		}
-		if err = s.load(s.log.file); err != nil {
+		if err = s.load(s.log.file, true); err != nil {
 			s.log.file.Close()
 		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot open session %s: %w", id, err)
 	}
-	s.record.begun, s.resumed = true, len(s.shown) > 0
+	s.record.begun, s.record.after, s.resumed = true, len(s.past.prompts), len(s.past.items) > 0
 	return s, nil
 }
 
@@ -103,41 +96,25 @@ func (s *Session) Forget() {
 func (s *Session) Resumed() bool { return s.resumed }
 
 // Prompts returns what the user has typed so far.
-func (s *Session) Prompts() []string { return Prompts(s.shown) }
+func (s *Session) Prompts() []string { return slices.Clip(s.past.prompts) }
 
-// History returns every item there has been, those that compaction replaced included.
-func (s *Session) History() []model.Item { return s.shown }
+// History returns every item there has been. Of those from before the last Reset it
+// has only an outline: no reasoning or images, the first outlineBytes of a result,
+// and of a call's arguments, unless they are short or a plan, only the path.
+func (s *Session) History() []model.Item { return s.past.items }
+
+// SetPrefix replaces the start of every request. It is saved with the next item.
+func (s *Session) SetPrefix(prefix model.Prefix) { s.Prefix, s.prefixSaved = &prefix, false }
 
 // Reset replaces what the model sees.
 func (s *Session) Reset(items []model.Item) {
-	s.Items, s.Measured, s.resets = slices.Clip(items), Measure{}, append(s.resets, reset{len(s.shown), items})
+	s.Items, s.Measured = slices.Clip(items), Measure{}
+	s.past.outline()
 	l := line{T: "reset"}
 	for _, it := range items {
 		l.Items = append(l.Items, *store(it))
 	}
 	s.write(l)
-}
-
-// PromptAt returns the index of a prompt, counted from 0, or the number of items if there are fewer.
-func PromptAt(items []model.Item, prompt int) int {
-	for i, it := range items {
-		if _, ok := Prompt(it); ok {
-			if prompt--; prompt < 0 {
-				return i
-			}
-		}
-	}
-	return len(items)
-}
-
-// Prompts returns what the user typed among these items.
-func Prompts(items []model.Item) (prompts []string) {
-	for _, it := range items {
-		if text, ok := Prompt(it); ok {
-			prompts = append(prompts, text)
-		}
-	}
-	return prompts
 }
 
 // Claim creates the session's file if need be. It fails only when another
@@ -166,7 +143,8 @@ func (s *Session) Claim() error {
 
 // Append adds an item and writes it.
 func (s *Session) Append(it model.Item) {
-	s.Items, s.shown = append(s.Items, it), append(s.shown, it)
+	s.Items, s.past.items = append(s.Items, it), append(s.past.items, it)
+	s.past.notePrompt(it)
 	l := line{T: "item", Item: store(it)}
 	if !s.prefixSaved {
 		l.Prefix, s.prefixSaved = s.Prefix, true
@@ -178,7 +156,7 @@ func (s *Session) Append(it model.Item) {
 func (s *Session) AddUsage(tokens proto.Tokens, measures bool) {
 	prefilled := tokens.Prefilled() + tokens.Warmed
 	s.mu.Lock()
-	s.Prefilled, s.Generated = s.Prefilled+prefilled, s.Generated+tokens.Completion
+	s.prefilled, s.generated = s.prefilled+prefilled, s.generated+tokens.Completion
 	s.mu.Unlock()
 	l := line{T: "usage", Prefilled: &prefilled, Generated: &tokens.Completion}
 	if measures {
@@ -199,7 +177,7 @@ func (s *Session) SetHarness(state json.RawMessage) {
 func (s *Session) Totals() (prefilled, generated int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.Prefilled, s.Generated
+	return s.prefilled, s.generated
 }
 
 func (s *Session) write(l line) {
@@ -225,7 +203,7 @@ func (s *Session) writeLocked(l line) {
 		l.Budget, s.ledgerSaved = &state, state
 	}
 	if !s.hasMeta {
-		s.log.add(line{T: "meta", V: formatVersion, ID: s.ID, CreatedMS: time.Now().UnixMilli(), Workspace: s.Workspace, Parent: s.parent})
+		s.log.add(metaLine(s.ID, s.Workspace, s.parent))
 		s.hasMeta = true
 	}
 	if s.log.add(l); s.log.file != nil {
@@ -253,6 +231,11 @@ func (s *Session) report(err error) {
 
 // Close writes what is left and lets another process have the session.
 func (s *Session) Close() {
+	s.flush()
+	s.closeFiles()
+}
+
+func (s *Session) flush() {
 	s.saveLedger()
 	s.logMu.Lock()
 	troubled := s.troubled
@@ -260,9 +243,8 @@ func (s *Session) Close() {
 		s.Sync()
 	}
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.record.flush()
-	s.mu.Unlock()
-	s.closeFiles()
 }
 
 func (s *Session) closeFiles() {
@@ -277,33 +259,4 @@ func (s *Session) closeFiles() {
 		}
 	}
 	s.record.begun = false
-}
-
-// Branch starts a new session that holds this one's first prompts and all that answered them.
-func (st Store) Branch(from *Session, prompts int) (*Session, error) {
-	s, err := st.Open(NewID(), from.Workspace)
-	if err != nil {
-		return nil, err
-	}
-	s.Prefix, s.parent, s.unsaved = from.Prefix, from.ID, from.unsaved
-	s.Ledger.Restore(from.Ledger.State()) // going back refunds nothing
-	turns := splitTurns(from.shown)[:prompts]
-	if prompts == 0 {
-		return s, nil
-	}
-	if err := s.Claim(); err != nil {
-		return nil, err
-	}
-	for _, it := range slices.Concat(turns...) {
-		s.Append(it)
-		for _, r := range from.resets {
-			if r.shown == len(s.shown) {
-				s.Reset(r.items)
-			}
-		}
-	}
-	from.replay(turns, s.Record)
-	s.resumed = true
-	s.Sync()
-	return s, nil
 }

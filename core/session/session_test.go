@@ -162,10 +162,10 @@ func FuzzLoad(f *testing.F) {
 	f.Add(`{"t":"item","item":{"role":"assistant","calls":[{"id":"a"}]}}` + "\n" + `{"t":"reset","items":[{"role":"tool","id":"a"},{"role":"user","text":"x"}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		s := &Session{}
-		if s.load(strings.NewReader(text)) != nil {
+		if s.load(strings.NewReader(text), true) != nil {
 			return
 		}
-		shown(s)
+		rebuild(s, 1, false)
 		open := 0
 		for _, it := range s.Items {
 			switch {
@@ -181,4 +181,67 @@ func FuzzLoad(f *testing.F) {
 			t.Fatalf("calls and results differ in %+v", s.Items)
 		}
 	})
+}
+
+func answer(s *Session, prompt, text string) {
+	s.Append(PromptItem(prompt, ""))
+	s.Append(model.Item{Role: model.Assistant, Text: "stored " + text})
+	for _, event := range []proto.Event{&proto.UserEcho{Text: prompt}, &proto.TurnStart{}, &proto.TextDelta{D: "recorded " + text}, &proto.TurnEnd{}} {
+		s.Record(event)
+	}
+}
+
+func TestAPromptSentAgainAfterACrashKeepsBothTurns(t *testing.T) {
+	store := Store{Dir: t.TempDir()}
+	s := open(t, store)
+	answer(s, "go on", "1")
+	s.Record(&proto.UserEcho{Text: "go on"})
+	s.Append(PromptItem("go on", ""))
+	s.Append(model.Item{Role: model.Assistant, Text: "stored 2"})
+	s.closeFiles() // as a crash would
+	s = open(t, store)
+	defer s.Close()
+	answer(s, "go on", "3")
+	if got := shown(s); got != "go on|recorded 1|go on|stored 2|go on|recorded 3" {
+		t.Error(got)
+	}
+}
+
+func TestCompactedItemsLeaveMemoryButNotABranchOrAReplay(t *testing.T) {
+	store := Store{Dir: t.TempDir()}
+	s := open(t, store)
+	long := strings.Repeat("x", 10_000)
+	first := []model.Item{
+		PromptItem("one", ""),
+		{Role: model.Assistant, Reasoning: long, Calls: []model.Call{{ID: "a", Name: "write", Args: `{"content":"` + long + `","path":"p"}`}}},
+		{Role: model.Tool, CallID: "a", Text: long},
+	}
+	for _, it := range first {
+		s.Append(it)
+	}
+	answer(s, "two", "2")
+	s.Reset([]model.Item{{Role: model.User, Text: "[conversation summary]"}})
+	answer(s, "three", "3")
+	live := s.History()
+	s.Close()
+	s = open(t, store)
+	defer s.Close()
+	if text := fmt.Sprint(live); len(text) > 1000 || !strings.Contains(text, `{"path":"p"}`) || !reflect.DeepEqual(live, s.History()) {
+		t.Errorf("in memory: %.1000s\nresumed: %.1000v", text, fmt.Sprint(s.History()))
+	}
+	for prompts, want := range [][]model.Item{nil, first, s.Items[:1]} {
+		branch, err := store.Branch(s, prompts)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !reflect.DeepEqual(branch.Items, want) || len(branch.Prompts()) != prompts {
+			t.Errorf("a branch of %d prompts has %.1000s", prompts, fmt.Sprint(branch.Items))
+		}
+		if prompts == 2 {
+			if got := shown(branch); !strings.HasPrefix(got, "one|"+long) || !strings.HasSuffix(got, "|two|recorded 2") {
+				t.Errorf("its replay is %s", strings.ReplaceAll(got, long, "LONG"))
+			}
+		}
+		branch.Close()
+	}
 }

@@ -3,20 +3,21 @@ package session
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"noob/core/textfile"
 	"noob/proto"
@@ -45,18 +46,23 @@ func NewStore(configDir string) Store {
 
 func (st Store) path(id string) string { return filepath.Join(st.Dir, id+transcriptSuffix) }
 
-var (
-	validID   = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
-	idCounter atomic.Int64
-)
+func (st Store) recordPath(id string) string { return filepath.Join(st.Dir, id+recordSuffix) }
 
 // CheckID refuses what could not be a session's name.
 func CheckID(id string) error {
-	if len(id) > 64 || !validID.MatchString(id) {
+	if !isID(id) {
 		return fmt.Errorf("%.80q is not a session id, which is up to 64 letters, digits, - and _; noob sessions lists them", id)
 	}
 	return nil
 }
+
+func isID(id string) bool {
+	return id != "" && len(id) <= 64 && !strings.ContainsFunc(id, func(c rune) bool {
+		return (c|0x20 < 'a' || c|0x20 > 'z') && (c < '0' || c > '9') && c != '-' && c != '_'
+	})
+}
+
+var idCounter atomic.Int64
 
 // NewID makes a name that no other session has.
 func NewID() string {
@@ -65,35 +71,38 @@ func NewID() string {
 
 // List returns the saved sessions, newest first, without opening them.
 func (st Store) List() ([]proto.SavedSession, error) {
-	entries, err := os.ReadDir(st.Dir)
+	type listed struct {
+		id          string
+		size, nanos int64
+	}
+	dir, err := os.Open(st.Dir)
+	var names []string
+	if err == nil {
+		defer dir.Close()
+		names, err = dir.Readdirnames(0)
+	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("cannot list the sessions: %w; check that folder's permissions", err)
 	}
-	sessions := []proto.SavedSession{}
-	exact := map[string]int64{}
-	for _, entry := range entries {
-		id, ok := strings.CutSuffix(entry.Name(), transcriptSuffix)
-		if !ok || entry.IsDir() || CheckID(id) != nil {
-			continue
-		}
-		if info, err := entry.Info(); err == nil {
-			exact[id] = info.ModTime().UnixNano()
-			sessions = append(sessions, proto.SavedSession{ID: id, Bytes: info.Size(), ModifiedMS: info.ModTime().UnixMilli()})
+	var files []listed
+	for _, name := range names {
+		var stat unix.Stat_t
+		if id, ok := strings.CutSuffix(name, transcriptSuffix); ok && isID(id) && unix.Fstatat(int(dir.Fd()), name, &stat, 0) == nil && stat.Mode&unix.S_IFMT == unix.S_IFREG {
+			files = append(files, listed{id, stat.Size, stat.Mtim.Nano()})
 		}
 	}
-	slices.SortFunc(sessions, func(a, b proto.SavedSession) int {
-		return cmp.Or(cmp.Compare(b.ModifiedMS, a.ModifiedMS), cmp.Compare(exact[b.ID], exact[a.ID]), strings.Compare(b.ID, a.ID))
-	})
+	slices.SortFunc(files, func(a, b listed) int { return cmp.Or(cmp.Compare(b.nanos, a.nanos), strings.Compare(b.id, a.id)) })
+	sessions := make([]proto.SavedSession, len(files))
+	for i, file := range files {
+		sessions[i] = proto.SavedSession{ID: file.id, Bytes: file.size, ModifiedMS: file.nanos / 1e6}
+	}
 	return sessions, nil
 }
 
 // Describe fills in the project and the title of each session.
 func (st Store) Describe(sessions []proto.SavedSession) {
-	index := st.index()
-	inParallel(sessions, func(saved *proto.SavedSession, buf []byte) {
-		st.describe(saved, buf)
-		saved.Workspace = cmp.Or(saved.Workspace, index[saved.ID].Workspace)
-	})
+	folderOf := st.Folders()
+	inParallel(sessions, func(saved *proto.SavedSession, buf []byte) { st.describe(saved, 8, buf, folderOf) })
 }
 
 // inParallel visits each session with a buffer that no other goroutine is using.
@@ -110,43 +119,36 @@ func inParallel(sessions []proto.SavedSession, visit func(saved *proto.SavedSess
 	workers.Wait()
 }
 
-func (st Store) describe(saved *proto.SavedSession, buf []byte) {
-	file, _, err := textfile.Open(st.path(saved.ID))
-	if err != nil {
-		return
-	}
-	defer file.Close()
-	lines := bufio.NewScanner(file)
-	lines.Buffer(buf, proto.MaxLine)
-	for read := 0; read < 8 && saved.Title == "" && lines.Scan(); read++ {
-		var l struct {
-			Workspace string
-			Item      storedItem
-		}
-		_ = json.Unmarshal(lines.Bytes(), &l) // a damaged line names nothing
-		saved.Workspace = cmp.Or(saved.Workspace, l.Workspace)
-		it, _ := l.Item.item()
-		if text, ok := Prompt(it); ok {
-			saved.Title = textfile.OneLine(text, 200)
-		}
-	}
-}
-
-var indexLine = regexp.MustCompile(`^\s*([\w-]+)\s+(?:ctx=(\S+)\s+)?(/.*?)\s*$`)
-
-// index returns what the Index says of each session.
-func (st Store) index() map[string]proto.SavedSession {
-	index := map[string]proto.SavedSession{}
-	if file, err := textfile.Read(st.Index); err == nil {
-		for line := range strings.Lines(file.Text) {
-			if m := indexLine.FindStringSubmatch(line); m != nil && index[m[1]].Workspace == "" {
-				saved := proto.SavedSession{Workspace: m[3]}
-				_, _ = fmt.Sscanf(m[2], "%d/%d", &saved.ContextUsed, &saved.ContextTotal) // it may be absent
-				index[m[1]] = saved
+// describe reads up to so many lines. The first names the project.
+func (st Store) describe(saved *proto.SavedSession, most int, buf []byte, folderOf func(id string) string) {
+	if file, _, err := textfile.Open(st.path(saved.ID)); err == nil {
+		defer file.Close()
+		lines := bufio.NewScanner(file)
+		lines.Buffer(buf, proto.MaxLine)
+		for read := 0; read < most && saved.Title == "" && lines.Scan(); read++ {
+			if prompt, ok := promptIn(lines.Bytes()); ok {
+				saved.Title = textfile.OneLine(prompt, 200)
+			} else if read == 0 {
+				meta, _ := parseLine(lines.Bytes()) // a damaged line names nothing
+				saved.Workspace = meta.Workspace
 			}
 		}
 	}
-	return index
+	if saved.Workspace == "" {
+		saved.Workspace = folderOf(saved.ID)
+	}
+}
+
+// Placed yields the sessions with their projects, which is quicker to learn than their titles.
+func (st Store) Placed(sessions []proto.SavedSession) iter.Seq[proto.SavedSession] {
+	return func(yield func(proto.SavedSession) bool) {
+		folderOf, buf := st.Folders(), make([]byte, 512)
+		for _, saved := range sessions {
+			if st.describe(&saved, 1, buf, folderOf); !yield(saved) {
+				return
+			}
+		}
+	}
 }
 
 // Newest returns the id of a project's newest session. Failing that it takes
@@ -154,15 +156,12 @@ func (st Store) index() map[string]proto.SavedSession {
 func (st Store) Newest(project string) (string, error) {
 	sessions, err := st.List()
 	unplaced := ""
-	for part := range slices.Chunk(sessions, 64) {
-		st.Describe(part)
-		for _, s := range part {
-			if s.Workspace == project {
-				return s.ID, nil
-			}
-			if s.Workspace == "" {
-				unplaced = cmp.Or(unplaced, s.ID)
-			}
+	for s := range st.Placed(sessions) {
+		if s.Workspace == project {
+			return s.ID, nil
+		}
+		if s.Workspace == "" {
+			unplaced = cmp.Or(unplaced, s.ID)
 		}
 	}
 	return unplaced, err

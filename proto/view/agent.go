@@ -67,8 +67,7 @@ func (s *State) applyAgent(event proto.Event) {
 			a.View.stream(Answer, e.Line+"\n")
 		}
 	case *proto.AgentEvent:
-		f, _ := proto.Decode(e.Event) // junk is skipped, as on the wire
-		if inner, ok := f.(proto.Event); ok {
+		if inner := e.Inner(); inner != nil {
 			a := s.agent(e.AgentID)
 			a.framed = true
 			a.View.Apply(inner)

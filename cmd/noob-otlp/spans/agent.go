@@ -90,8 +90,7 @@ func (a *agent) add(event proto.Event) {
 	case *proto.AgentSpawn:
 		a.spawn(e)
 	case *proto.AgentEvent:
-		frame, _ := proto.Decode(e.Event) // junk is skipped, as on the wire
-		if inner, ok := frame.(proto.Event); ok && a.children[e.AgentID] != nil {
+		if inner := e.Inner(); inner != nil && a.children[e.AgentID] != nil {
 			a.children[e.AgentID].add(inner)
 		}
 	case *proto.AgentState:

@@ -67,20 +67,10 @@ func (a *agent) endRequest(tokens *proto.Tokens, kind, why string) {
 		if tokens.PrefillMS > 0 {
 			span.SetAttributes(attribute.Float64("noob.prefill_ms", float64(tokens.PrefillMS)), attribute.Float64("noob.decode_ms", float64(tokens.DecodeMS)))
 		}
-		a.count(*tokens)
+		a.total = a.total.Plus(*tokens)
 	}
 	span.SetAttributes(a.messages(semconv.GenAIOutputMessagesKey, "assistant", text, finishReason(kind))...)
 	a.finish(span, kind, why)
-}
-
-func (a *agent) count(tokens proto.Tokens) {
-	a.total.Prompt += tokens.Prompt
-	a.total.CachedPrompt += tokens.CachedPrompt
-	a.total.Completion += tokens.Completion
-	a.total.CacheUnknown = a.total.CacheUnknown || tokens.CacheUnknown
-	if tokens.Cost != nil {
-		a.total.Cost = new(*tokens.Cost + *cmp.Or(a.total.Cost, new(proto.Number)))
-	}
 }
 
 func (a *agent) model() []attribute.KeyValue {
