@@ -15,6 +15,7 @@ import (
 	"noob/core/model"
 	"noob/core/redact"
 	"noob/core/session"
+	"noob/core/session/sessiontest"
 	"noob/proto"
 )
 
@@ -208,49 +209,14 @@ func TestTheNewestEventsAreTheEndOfAll(t *testing.T) {
 }
 
 // BenchmarkLongSession reads a transcript of 100 MB, and a record of the same size.
-func BenchmarkLongSession(t *testing.B) {
+func BenchmarkShow(t *testing.B) {
 	b := newRig(t)
-	source, err := os.ReadFile("entries.go")
+	author, err := sessiontest.NewAuthor("../..")
 	must(t, err)
-	s := b.start("long")
-	for written := 0; written < 100e6; {
-		var events []proto.Event
-		var items []model.Item
-		for i := range 10 {
-			id := fmt.Sprint(i)
-			items = append(items, model.Item{Role: model.Assistant, Calls: []model.Call{{ID: id, Name: "read", Args: "{}"}}}, model.Item{Role: model.Tool, CallID: id, Text: string(source)})
-			events = append(events, &proto.ToolStart{CallID: id, Name: "read"}, &proto.ToolEnd{CallID: id, Output: string(source)})
-			written += len(source)
-		}
-		addTurn(s, "read it again", events...)
-		for _, it := range items {
-			s.Append(it)
-		}
+	must(t, author.Session(b.Store, "long", t.TempDir(), 10<<20, 40))
+	for t.Loop() {
+		must(t, b.Show(io.Discard, "long"))
 	}
-	s.Close()
-	measure(t, "show", func() error { return b.Show(io.Discard, "long") })
-	measure(t, "export", func() error { return b.Export(io.Discard, "long") })
-	measure(t, "json", func() error { return b.Log(io.Discard, Query{Session: "long", JSON: true}) })
-	measure(t, "newest", func() error { return b.Log(io.Discard, Query{Last: 100}) })
-}
-
-func BenchmarkManySessions(t *testing.B) {
-	b := newRig(t)
-	for i := range 10_000 {
-		s := b.start(fmt.Sprint(i))
-		addTurn(s, "hello", &proto.TextDelta{D: "Hello."})
-		s.Close()
-	}
-	measure(t, "newest", func() error { return b.Log(io.Discard, Query{Last: 100}) })
-	measure(t, "all", func() error { return b.Log(io.Discard, Query{}) })
-}
-
-func measure(t *testing.B, name string, run func() error) {
-	t.Run(name, func(t *testing.B) {
-		for t.Loop() {
-			must(t, run())
-		}
-	})
 }
 
 func TestASecretIsHiddenAheadOfItsName(t *testing.T) {

@@ -56,7 +56,7 @@ func (p *past) notePrompt(it model.Item) {
 	}
 }
 
-const outlineBytes = 200
+const outlineBytes = 400
 
 // outline lets go of the bulk of the items so far, which the transcript keeps.
 func (p *past) outline() {
