@@ -9,7 +9,6 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -22,58 +21,8 @@ import (
 const (
 	maxBody      = 10 << 20
 	maxRedirects = 10
-	keptPages    = 8
 	userAgent    = "Mozilla/5.0 (compatible; noob)"
 )
-
-// A document is what an address held, as text.
-type document struct {
-	asked, address string // before and after redirects
-	text           string
-}
-
-// read returns one page of a document. Later pages come from the copy that the first came from.
-func (c *Client) read(ctx context.Context, s Setup, r Request, address *url.URL) (Answer, error) {
-	doc := c.recall(r.URL)
-	if doc == nil || r.Page <= 1 {
-		var err error
-		if doc, err = c.fetch(ctx, s, r, address); err != nil {
-			return Answer{}, err
-		}
-		c.keep(doc)
-	}
-	pages, number := paginate(doc.text, s.PageSize), max(r.Page, 1)
-	if number > len(pages) {
-		return Answer{}, invalid(fmt.Sprintf("there is no page %d", number), fmt.Sprintf("the last is page %d", len(pages)))
-	}
-	answer := Answer{Source: doc.address, Text: pages[number-1]}
-	switch {
-	case strings.TrimSpace(doc.text) == "":
-		answer.Note = "[The page has no text; it may need JavaScript. Try another source.]"
-	case number < len(pages):
-		answer.Note = fmt.Sprintf("[Page %d of %d. For more, give the same url with page %d.]", number, len(pages), number+1)
-	case number > 1:
-		answer.Note = fmt.Sprintf("[Page %d of %d.]", number, number)
-	}
-	return answer, nil
-}
-
-func (c *Client) recall(address string) *document {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, doc := range slices.Backward(c.recent) {
-		if doc.asked == address || doc.address == address {
-			return doc
-		}
-	}
-	return nil
-}
-
-func (c *Client) keep(doc *document) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.recent = append(slices.Delete(c.recent, 0, max(len(c.recent)+1-keptPages, 0)), doc)
-}
 
 // fetch follows redirects itself, so that a question on the way does not count against the time.
 func (c *Client) fetch(ctx context.Context, s Setup, r Request, address *url.URL) (*document, error) {
@@ -86,8 +35,18 @@ func (c *Client) fetch(ctx context.Context, s Setup, r Request, address *url.URL
 		next, err := resp.Location()
 		switch {
 		case resp.StatusCode/100 == 2:
-			text, err := toText(body, resp.Header.Get("Content-Type"), address)
-			return &document{r.URL, address.String(), s.Hide(text)}, err
+			doc, converted := &document{asked: r.URL, address: address.String()}, make(chan error, 1)
+			go func() { // a large page takes seconds, which a cancel does not wait for
+				text, err := toText(body, resp.Header.Get("Content-Type"), address)
+				doc.text = s.Hide(text)
+				converted <- err
+			}()
+			select {
+			case err := <-converted:
+				return doc, err
+			case <-ctx.Done():
+				return nil, context.Canceled
+			}
 		case resp.StatusCode/100 != 3 || err != nil:
 			return nil, fail(proto.KindError, fmt.Sprintf("%s answered %d %s", address.Host, resp.StatusCode, http.StatusText(resp.StatusCode)), "check the address, or try another source")
 		}
@@ -149,19 +108,4 @@ func toText(body []byte, contentType string, address *url.URL) (string, error) {
 		return toMarkdown(text, address)
 	}
 	return text, nil
-}
-
-// paginate cuts text into at least one page, between paragraphs or lines where it can.
-func paginate(text string, size int) (pages []string) {
-	for len(text) > size {
-		page := textfile.Head(text, size)
-		for _, gap := range []string{"\n\n", "\n", " "} {
-			if at := strings.LastIndex(page, gap); at > size*3/4 {
-				page = page[:at+len(gap)]
-				break
-			}
-		}
-		pages, text = append(pages, page), text[len(page):]
-	}
-	return append(pages, text)
 }

@@ -106,6 +106,17 @@ func TestPagesAddUpToOneDownload(t *testing.T) {
 	}
 }
 
+func TestAQueryFindsItsPage(t *testing.T) {
+	filler := strings.Repeat("Some words about timeouts.\n\n", 200)
+	r := newRig(t, config.NetworkOpen, serving("text/plain", filler+"## Timeout\n\nIt is 30 s.\n\n"+filler+"The quokka sleeps."))
+	r.PageSize = 1000
+	has(t, r.get(Request{URL: "http://a.example"}).Note, "with a query")
+	has(t, r.get(Request{URL: "http://a.example", Query: "what is the timeout?"}).Text, "It is 30 s.")
+	has(t, r.get(Request{URL: "http://a.example", Query: "Quokkas", Page: 1}).Note, "[Page 12 of 12. The pages that fit the query best: 12.]")
+	has(t, r.get(Request{URL: "http://a.example", Query: "quokka", Page: 2}).Note, "[Page 2 of")
+	has(t, r.get(Request{URL: "http://a.example", Query: "zebra"}).Note, "[Page 1 of", "No page has")
+}
+
 // searxng answers as one does, and like some engines makes results out of the query.
 func searxng(w http.ResponseWriter, req *http.Request) {
 	switch q := req.URL.Query(); {
