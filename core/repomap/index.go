@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -19,11 +18,12 @@ import (
 
 const (
 	maxFiles    = 200000
+	maxAround   = 20000 // files that are read to rank one folder by what uses it
 	maxFileSize = 1 << 20
 )
 
-// ErrTooMany means that a tree is too large to map.
-var ErrTooMany = fmt.Errorf("holds more than %d source files", maxFiles)
+// ErrTooMany means that a tree is too large to map, or to read for the sake of one folder.
+var ErrTooMany = errors.New("holds too many source files to outline")
 
 // ErrNotCode means that a file is in no language that is known here.
 var ErrNotCode = errors.New("is not in a language that can be outlined")
@@ -56,7 +56,11 @@ type Index struct {
 func (x *Index) Outline(ctx context.Context, tree search.Tree, under, query string, limit int) (Map, error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if err := x.refresh(ctx, tree); err != nil {
+	most := maxFiles
+	if under != "." {
+		most = maxAround
+	}
+	if err := x.refresh(ctx, tree, most); err != nil {
 		return Map{}, err
 	}
 	files := x.files
@@ -93,13 +97,37 @@ func (f *file) read(path string, s *stripper) error {
 }
 
 // refresh reads the files that are new or changed, and ranks again if there were any.
-func (x *Index) refresh(ctx context.Context, tree search.Tree) error {
+func (x *Index) refresh(ctx context.Context, tree search.Tree, most int) error {
+	files, err := sources(ctx, tree, most)
+	if err != nil {
+		return err
+	}
 	known, ranked := x.files, x.root == tree.Root
 	if !ranked {
 		known = x.load(tree.Root)
 	}
+	var stale []*file
+	for i, f := range files {
+		if at, found := slices.BinarySearchFunc(known, f, byPath); found && f.Changed != 0 && known[at].Changed == f.Changed && known[at].Size == f.Size {
+			files[i] = known[at]
+		} else {
+			stale = append(stale, f)
+		}
+	}
+	if err := readAll(ctx, tree.Root, stale); err != nil || (ranked && stale == nil && len(files) == len(known)) {
+		return err
+	}
+	rank(files)
+	x.root, x.files = tree.Root, files
+	if x.unsaved += len(stale); x.unsaved >= worthSaving {
+		x.save()
+	}
+	return nil
+}
+
+// sources lists a tree's source files by path, unread.
+func sources(ctx context.Context, tree search.Tree, most int) (files []*file, _ error) {
 	var mu sync.Mutex
-	var files, stale []*file
 	err := tree.Walk(ctx, func(rel string, entry search.Entry) error {
 		if !entry.Type().IsRegular() || languageOf(rel) == nil {
 			return nil
@@ -108,37 +136,25 @@ func (x *Index) refresh(ctx context.Context, tree search.Tree) error {
 		if err != nil || stat.Size > maxFileSize {
 			return nil //nolint:nilerr // it is gone
 		}
-		at, found := slices.BinarySearchFunc(known, rel, func(f *file, rel string) int { return cmp.Compare(f.Path, rel) })
+		f := &file{Path: rel, Size: stat.Size}
+		if search.Settled(stat.Ctim.Nano()) {
+			f.Changed = stat.Ctim.Nano()
+		}
 		mu.Lock()
 		defer mu.Unlock()
-		if found && known[at].Size == stat.Size && known[at].Changed == stat.Ctim.Nano() {
-			files = append(files, known[at])
-		} else {
-			f := &file{Path: rel, Size: stat.Size}
-			if search.Settled(stat.Ctim.Nano()) {
-				f.Changed = stat.Ctim.Nano()
-			}
-			files, stale = append(files, f), append(stale, f)
-		}
-		if len(files) > maxFiles {
+		if files = append(files, f); len(files) > most {
 			return ErrTooMany
 		}
 		return nil
 	})
-	if err == nil {
-		err = readAll(ctx, tree.Root, stale)
+	if err != nil {
+		return nil, err
 	}
-	if err != nil || (ranked && stale == nil && len(files) == len(known)) {
-		return err
-	}
-	slices.SortFunc(files, func(a, b *file) int { return cmp.Compare(a.Path, b.Path) })
-	rank(files)
-	x.root, x.files = tree.Root, files
-	if x.unsaved += len(stale); x.unsaved >= worthSaving {
-		x.save()
-	}
-	return nil
+	slices.SortFunc(files, byPath)
+	return files, nil
 }
+
+func byPath(a, b *file) int { return cmp.Compare(a.Path, b.Path) }
 
 func readAll(ctx context.Context, root string, files []*file) error {
 	var next atomic.Int64

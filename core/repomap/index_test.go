@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -97,6 +98,17 @@ func TestMapFollowsTheTree(t *testing.T) {
 		t.Fatal(info, err)
 	}
 	want(&Index{CacheDir: cache}, now)
+}
+
+func TestTheBestOfManyAreThoseOfAFullSort(t *testing.T) {
+	var all []candidate
+	for i := range 50000 {
+		all = append(all, candidate{&file{}, i, float32(i * 7919 % 11)})
+	}
+	want := slices.SortedFunc(slices.Values(all), byScore)
+	if got := best(all); len(got) == len(want) || !slices.Equal(got, want[:len(got)]) {
+		t.Errorf("the %d best differ", len(got))
+	}
 }
 
 func BenchmarkGoSource(b *testing.B) {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"path"
 	"slices"
+	"sort"
 	"strings"
 	"unicode"
 
@@ -33,13 +34,34 @@ func byScore(a, b candidate) int {
 	return cmp.Or(cmp.Compare(a.file.Path, b.file.Path), a.symbol-b.symbol)
 }
 
+// best sorts those that have a chance of being shown. They come in the order of their paths, which settles ties.
+func best(candidates []candidate) []candidate {
+	const most = 20000
+	if len(candidates) > most {
+		scores := make([]float32, len(candidates))
+		for i, c := range candidates {
+			scores[i] = c.score
+		}
+		slices.Sort(scores)
+		top := scores[len(scores)-most:]
+		least, ties := top[0], sort.Search(most, func(i int) bool { return top[i] > top[0] })
+		candidates = slices.DeleteFunc(candidates, func(c candidate) bool {
+			if c.score == least {
+				ties--
+			}
+			return c.score < least || (c.score == least && ties < 0)
+		})
+	}
+	slices.SortFunc(candidates, byScore)
+	return candidates
+}
+
 func render(files []*file, query string, limit int) Map {
 	words := strings.FieldsFunc(strings.ToLower(textfile.Head(query, 200)), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	candidates := match(files, words[:min(len(words), 8)])
 	m := Map{Total: len(candidates), Files: len(files)}
-	slices.SortFunc(candidates, byScore)
-	if len(words) == 0 {
-		candidates = spread(candidates[:min(len(candidates), 20000)])
+	if candidates = best(candidates); len(words) == 0 {
+		candidates = spread(candidates)
 	}
 	var order []*file
 	chosen := map[*file]map[int]bool{}
@@ -60,7 +82,7 @@ func render(files []*file, query string, limit int) Map {
 		m.Shown++
 	}
 	if len(words) == 0 { // neighbours read better together
-		slices.SortFunc(order, func(a, b *file) int { return cmp.Compare(a.Path, b.Path) })
+		slices.SortFunc(order, byPath)
 	}
 	var text strings.Builder
 	for _, f := range order {
@@ -108,6 +130,13 @@ func spread(candidates []candidate) []candidate {
 // failing that their signature, their class or their path. Without words it returns all.
 func match(files []*file, words []string) (candidates []candidate) {
 	most, joined := min(len(words), 1), strings.Join(words, "")
+	if len(words) == 0 {
+		count := 0
+		for _, f := range files {
+			count += len(f.Symbols)
+		}
+		candidates = make([]candidate, 0, count)
+	}
 	for _, f := range files {
 		where, holder := strings.ToLower(f.Path), ""
 		for at, s := range f.Symbols {
