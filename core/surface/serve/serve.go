@@ -15,13 +15,10 @@ import (
 func Run(ctx context.Context, opts host.Options, in io.Reader, out, diagnostics io.Writer) error {
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	frames := proto.NewWriter(out)
+	frames := newOutbox(ctx, out, hangUp)
+	defer frames.close()
 	opts.Interactive, opts.Detach = true, true
-	h, err := host.New(opts, func(event proto.Event) {
-		if frames.Write(event) != nil {
-			hangUp()
-		}
-	})
+	h, err := host.New(opts, frames.put)
 	if err != nil {
 		return Refuse(out, err)
 	}
