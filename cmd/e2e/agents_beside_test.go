@@ -23,6 +23,7 @@ func (c *client) awaitLine(line string) {
 }
 
 func TestWhatTheUserAddsOutlastsARunningCommand(t *testing.T) {
+	t.Parallel()
 	for _, whose := range []string{"parent", "sub-agent"} {
 		t.Run(whose, func(t *testing.T) {
 			w := sandboxedWorld(t, sandbox.TierFull)
@@ -52,6 +53,7 @@ func TestWhatTheUserAddsOutlastsARunningCommand(t *testing.T) {
 }
 
 func TestARoleDoesNotWaitForDetachedSubAgents(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, mt.UseAll(spawn("long"), spawn("next")), mt.UseAll(spawn("advise", "role", "critic")), mt.Say("advised"))
 	w.write(".noob/plugin.json", `{"agents": [{"name": "critic", "system_prompt": "Criticise."}]}`)
 	w.run("", "trust")
@@ -68,6 +70,7 @@ func TestARoleDoesNotWaitForDetachedSubAgents(t *testing.T) {
 }
 
 func TestASlowCommandCanBeStopped(t *testing.T) {
+	t.Parallel()
 	asked := make(chan struct{}, 8)
 	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		asked <- struct{}{}
@@ -88,6 +91,7 @@ func TestASlowCommandCanBeStopped(t *testing.T) {
 
 // It finds most in a binary built with -race, which then exits with 66.
 func TestSessionsSwitchAndCloseAmongBusySubAgents(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.env = append(w.env, "NOOB_TASK_CONCURRENCY=4")
 	k := w.workers()

@@ -70,6 +70,7 @@ func toolNames(t *testing.T, request mt.Request) string {
 }
 
 func TestFourSubAgentsAtOnce(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, mt.UseAll(spawn("one"), spawn("two"), spawn("three"), spawn("four")), mt.Say("still here"))
 	w.env = append(w.env, "NOOB_TASK_CONCURRENCY=4")
 	k, one, two, three, four := w.workers(), held("found one"), held("found two"), held("about to fail"), held("never ends")
@@ -139,6 +140,7 @@ func (c *client) turnAfter(cause, meanwhile func()) {
 }
 
 func TestAMessageBeingTypedWinsOverAReport(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, mt.UseAll(spawn("one"), spawn("two")), mt.Say("both seen"), mt.Say("two is in"))
 	k, one, two := w.workers(), held("found one"), held("found two")
 	k.script("one", one)
@@ -163,6 +165,7 @@ func TestAMessageBeingTypedWinsOverAReport(t *testing.T) {
 }
 
 func TestTheModelCannotPollOrRepeatSubAgents(t *testing.T) {
+	t.Parallel()
 	status := mt.Use("subagent", "status", true)
 	w := newWorld(t, mt.UseAll(spawn("one"), mt.Tool("ls")), mt.UseAll(spawn("one")), status, status)
 	one := held("working")
@@ -179,6 +182,7 @@ func TestTheModelCannotPollOrRepeatSubAgents(t *testing.T) {
 }
 
 func TestInterruptedSubAgentsAreSettledOnce(t *testing.T) {
+	t.Parallel()
 	for _, ending := range []string{"killed", "closed"} {
 		t.Run(ending, func(t *testing.T) {
 			w := newWorld(t, mt.UseAll(spawn("one")), mt.UseAll(spawn("two")))
@@ -207,7 +211,21 @@ func TestInterruptedSubAgentsAreSettledOnce(t *testing.T) {
 	}
 }
 
+func TestAResumedSessionReusesNoSubAgentsName(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, mt.UseAll(spawn("one")), mt.Say("done"), mt.UseAll(spawn("two")))
+	k, two := w.workers(), held("working")
+	k.script("one", mt.Say("found it"))
+	k.script("two", two)
+	w.run("", "exec", "--resume", "s", "-p", "go")
+	c := w.serve("--resume", "s")
+	c.send(&proto.PromptSubmit{Text: "go on"})
+	reached(t, two)
+	c.agentIn("agent-2", proto.JobRunning)
+}
+
 func TestProfilesAreEnforced(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, mt.UseAll(spawn("look", "tools", "read-only"), spawn("do", "tools", "all")), mt.Say("done"))
 	k := w.workers()
 	tries := mt.UseAll(mt.Tool("write", "path", "a.txt", "content", "x"), mt.Tool("bash", "cmd", "touch b.txt"), spawn("deeper"), mt.Tool("skill", "install", "."))
@@ -237,6 +255,7 @@ func TestProfilesAreEnforced(t *testing.T) {
 }
 
 func TestUndoCoversSubAgentsBesideTheParent(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, mt.UseAll(spawn("do")))
 	w.write("kept.txt", "before\n")
 	end := held("changed them")
@@ -260,6 +279,7 @@ func TestUndoCoversSubAgentsBesideTheParent(t *testing.T) {
 }
 
 func TestSubAgentLimits(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, mt.UseAll(spawn("wrap up"), spawn("stubborn"), spawn("slow")), mt.Say("done"))
 	w.env = append(w.env, "NOOB_TASK_MAX_TURNS=2", "NOOB_TASK_WALL_CLOCK_S=3")
 	k := w.workers()
@@ -275,6 +295,7 @@ func TestSubAgentLimits(t *testing.T) {
 }
 
 func TestCancellingATurnEndsTheSubAgentsItWaitsFor(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, mt.UseAll(spawn("one"), spawn("two")))
 	one := held("working")
 	w.workers().script("one", one)
@@ -288,6 +309,7 @@ func TestCancellingATurnEndsTheSubAgentsItWaitsFor(t *testing.T) {
 }
 
 func TestAWebSubAgentMustGatherSources(t *testing.T) {
+	t.Parallel()
 	const brief = "You have zero prior context. Compare the two."
 	w := newWorld(t, mt.Use("skill", "name", "research"), mt.UseAll(spawn(brief, "tools", "all"), spawn("guess", "tools", "web")), mt.Say("done"))
 	w.write(".agents/skills/research/SKILL.md", skillText("research", "Send a sub-agent."))

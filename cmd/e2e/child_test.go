@@ -27,6 +27,7 @@ func outcomeOf(t *testing.T, stdout string) (o childOutcome) {
 }
 
 func TestChildReportsOnOneLine(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, mt.Use("read", "path", "a.txt"), mt.Say("it says hello"))
 	w.write("a.txt", "hello\n")
 	w.env = append(w.env, "NOOB_BASE_URL=")
@@ -43,6 +44,7 @@ func TestChildReportsOnOneLine(t *testing.T) {
 }
 
 func TestChildRefusesBadInput(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	for input, want := range map[string]string{
 		"": "cannot be read", "[]": "cannot be read", "{}": "no prompt", `{"prompt":"x","tools":"some"}`: "use read-only, web or all",
@@ -56,6 +58,7 @@ func TestChildRefusesBadInput(t *testing.T) {
 }
 
 func TestChildDelegatesOnlyAboveDepthTwo(t *testing.T) {
+	t.Parallel()
 	for depth, want := range map[string]bool{"1": true, "2": false} {
 		w := newWorld(t, mt.Say("done"))
 		w.env = append(w.env, "NOOB_DEPTH="+depth)
@@ -67,6 +70,7 @@ func TestChildDelegatesOnlyAboveDepthTwo(t *testing.T) {
 }
 
 func TestChildTakesTheSmallerLimit(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, mt.Use("ls"), mt.Use("glob", "pattern", "*"))
 	w.env = append(w.env, "NOOB_TASK_MAX_TURNS=2")
 	out := w.run(`{"prompt":"x","max_turns":9}`, "child")
@@ -76,6 +80,7 @@ func TestChildTakesTheSmallerLimit(t *testing.T) {
 }
 
 func TestChildEndsWithASignalOrItsParent(t *testing.T) {
+	t.Parallel()
 	for _, orphaned := range []bool{false, true} {
 		step := held("working")
 		w := newWorld(t, step)

@@ -96,6 +96,7 @@ func (w *world) reads(count int) (steps []mt.Step) {
 }
 
 func TestCompactionKeepsWhatMatters(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.env = append(w.env, "NOOB_CTX=8192")
 	script := []mt.Step{mt.Say("noted"), mt.UseAll(mt.Tool("plan", "todos", []proto.Step{{Content: "survey the files", Status: "in_progress"}}), mt.Tool("write", "path", "notes.md", "content", "x"))}
@@ -133,6 +134,7 @@ func TestCompactionKeepsWhatMatters(t *testing.T) {
 }
 
 func TestAFailedSummaryDropsNothing(t *testing.T) {
+	t.Parallel()
 	for name, summary := range map[string]mt.Step{"error": mt.Fail(400, "no"), "empty": {}, "call": mt.Use("ls")} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
@@ -151,6 +153,7 @@ func TestAFailedSummaryDropsNothing(t *testing.T) {
 }
 
 func TestOverflowCompactsEvenWhenTheWindowHasShrunk(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	m := newSmallModel(w, 1<<20, append(w.reads(40), mt.Say("done"), mt.Say("still here"))...)
 	c := w.serve()
@@ -174,6 +177,7 @@ func TestOverflowCompactsEvenWhenTheWindowHasShrunk(t *testing.T) {
 }
 
 func TestResultsTooLargeForTheWindowAreCut(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.env = append(w.env, "NOOB_CTX=8192")
 	var calls []mt.Call
@@ -190,7 +194,27 @@ func TestResultsTooLargeForTheWindowAreCut(t *testing.T) {
 	}
 }
 
+func TestReportsTooLargeForTheWindowAreCut(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.env = append(w.env, "NOOB_CTX=8192")
+	transcript := `{"t":"meta","v":1,"id":"s"}` + "\n" + `{"t":"item","item":{"role":"user","text":"survey it"}}` + "\n" + `{"t":"item","item":{"role":"assistant","text":"started"}}` + "\n" + `{"t":"item","item":{"role":"user","text":"well?"}}` + "\n"
+	for i := range 8 {
+		transcript += fmt.Sprintf(`{"t":"item","item":{"role":"user","text":"[background sub-agent result agent-%d]\n%s"}}`+"\n", i+1, strings.Repeat("found ", 1000))
+	}
+	w.write(w.config("sessions", "s.jsonl"), transcript)
+	m := newSmallModel(w, 8192, mt.Say("they agree"))
+	c := w.serve("--resume", "s")
+	if said := c.slash("/compact the names of the tests"); said != "" {
+		t.Fatal(said)
+	}
+	wantIn(t, m.Last().LastMessage().Content, "kept above all: the names of the tests")
+	c.turn("sum up")
+	wantIn(t, string(m.Last().Fields["messages"]), "result agent-1]", "result agent-8]", "cut to fit", `"well?"`)
+}
+
 func TestPlanMode(t *testing.T) {
+	t.Parallel()
 	change := mt.UseAll(mt.Tool("write", "path", "f", "content", "x"), mt.Tool("bash", "cmd", "touch g"), mt.Tool("ls"))
 	todo := mt.Use("plan", "todos", []proto.Step{{Content: "a secret step", Status: "pending"}})
 	w := newWorld(t, change, mt.Say("1. write f"), change, mt.Say("still planning"), change, todo, mt.Say("done"))
@@ -221,6 +245,7 @@ func TestPlanMode(t *testing.T) {
 }
 
 func TestOneHugeReplyDoesNotStickForGood(t *testing.T) {
+	t.Parallel()
 	for name, step := range map[string]mt.Step{
 		"reasoning": {Reasoning: strings.Repeat("think ", 5000), Calls: []mt.Call{mt.Tool("ls")}},
 		"arguments": mt.Use("write", "path", "f", "content", strings.Repeat("a line\n", 5000)),
@@ -237,6 +262,7 @@ func TestOneHugeReplyDoesNotStickForGood(t *testing.T) {
 }
 
 func TestTheAgreedPlanAndTheModeOutliveCompactionAndRewind(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.env = append(w.env, "NOOB_CTX=8192")
 	m := newSmallModel(w, 8192, append(append([]mt.Step{mt.Say("1. Read them all.")}, w.reads(12)...), mt.Say("done"), mt.Say("hello"), mt.Say("branched"))...)

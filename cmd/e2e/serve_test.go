@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,6 +16,7 @@ import (
 )
 
 func TestServeOrderAndReplay(t *testing.T) {
+	t.Parallel()
 	todos := []proto.Step{{Content: "fix", Status: proto.StepInProgress}}
 	w := newWorld(t,
 		mt.Step{Reasoning: "let me look", Text: "Looking now.", Calls: []mt.Call{mt.Tool("read", "path", "a.txt"), mt.Tool("plan", "todos", todos)}},
@@ -55,6 +57,7 @@ func TestServeOrderAndReplay(t *testing.T) {
 }
 
 func TestEveryCommandGetsOneReply(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.env = append(w.env, "NOOB_BASE_URL=")
 	c := w.serve("--no-project")
@@ -80,6 +83,7 @@ func TestEveryCommandGetsOneReply(t *testing.T) {
 }
 
 func TestServeWithNoEndpointThenOneIsSet(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, mt.Say("hello"))
 	w.env = append(w.env, "NOOB_BASE_URL=")
 	w.write(w.config(".env"), "# my notes\r\nNOOB_CTX=nonsense\r\n")
@@ -105,6 +109,7 @@ func TestServeWithNoEndpointThenOneIsSet(t *testing.T) {
 }
 
 func TestQueueSurvivesCancelAndEOF(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, mt.UseAll(mt.Tool("bash", "cmd", "echo started; sleep 600"), mt.Tool("write", "path", "never", "content", "x")), mt.Say("second"), mt.Say("fourth"))
 	c := w.serve()
 	c.send(&proto.PromptSubmit{Text: "first"})
@@ -135,7 +140,32 @@ func TestQueueSurvivesCancelAndEOF(t *testing.T) {
 	}
 }
 
+func TestALongQueueRunsInOrderAndIsAnnouncedSparingly(t *testing.T) {
+	t.Parallel()
+	const prompts = 150
+	first := held("first")
+	w := newWorld(t, append([]mt.Step{first}, slices.Repeat([]mt.Step{mt.Say("ok")}, prompts)...)...)
+	c := w.serve()
+	for n := range 1 + prompts {
+		c.send(&proto.PromptSubmit{Text: fmt.Sprint(n)})
+	}
+	announcements := 0
+	for ; len(c.state.Queue) < prompts; announcements++ {
+		await[*proto.QueueState](c)
+	}
+	close(first.Hold)
+	if c.close(); announcements > prompts/2 || len(c.state.Queue) > 0 {
+		t.Errorf("%d announcements, and %d prompts left", announcements, len(c.state.Queue))
+	}
+	for n, request := range w.server.Requests() {
+		if got := request.LastMessage().Content; got != fmt.Sprint(n) {
+			t.Fatalf("prompt %s ran in place of %d", got, n)
+		}
+	}
+}
+
 func TestAsks(t *testing.T) {
+	t.Parallel()
 	skill := func(name string) mt.Step {
 		return mt.Use("write", "path", ".claude/skills/"+name+"/SKILL.md", "content", "x")
 	}
@@ -157,6 +187,7 @@ func TestAsks(t *testing.T) {
 }
 
 func TestEightFailuresAsk(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	for range 8 {
 		w.server.Add(mt.UseAll(mt.Tool("nope"), mt.Call{Name: "read", Args: `{"path":`}))
@@ -170,6 +201,7 @@ func TestEightFailuresAsk(t *testing.T) {
 }
 
 func TestSwitchingSessionsAndProjects(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, mt.Say("one"), mt.Say("two"))
 	c := w.serve("--no-project")
 	if failure := c.request(&proto.PromptSubmit{Text: "hi"}, nil); failure == nil || c.state.Session.Workspace != "" {
@@ -204,6 +236,7 @@ func TestSwitchingSessionsAndProjects(t *testing.T) {
 }
 
 func TestFilesForTheWindow(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, mt.Use("edit", "path", "src/parser.go", "old", "package", "new", "// p\npackage"), mt.Use("bash", "cmd", "touch made; rm src/parser.go"), mt.Say("ok"))
 	w.write("src/parser.go", "package src\n")
 	w.write(".gitignore", "build/\n")
@@ -233,6 +266,7 @@ func TestFilesForTheWindow(t *testing.T) {
 }
 
 func TestNoobCLISessionOpens(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, mt.Say("welcome back"))
 	stored := `{"created_ms":1,"id":"old","t":"meta","v":1}
 {"item":{"role":"user","text":"dropped by compaction"},"t":"item"}

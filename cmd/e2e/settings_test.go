@@ -23,6 +23,7 @@ func (c *client) setting(name string) proto.Setting {
 }
 
 func TestSettingsAreListedAndEveryChoiceIsTaken(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.write(w.config(".env"), "# mine\r\nNOOB_CTX=8192 # small\r\nNOOB_API_KEY=sk-dummy-0123456789\r\nNOOB_MEND=perhaps\r\n")
 	c := w.serve()
@@ -51,6 +52,7 @@ func TestSettingsAreListedAndEveryChoiceIsTaken(t *testing.T) {
 }
 
 func TestASecretInsideAValueIsNotShownAndSurvivesAnEdit(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	saved := "NOOB_BASE_URL=" + strings.Replace(w.server.URL, "//", "//ada:dummy1@", 1) + "/old?api-version=2&key=dummy%2B0123456789\n" +
 		"NOOB_SEARXNG_URL=http://ada:dummy2@search.test/old\nNOOB_EMBED_URL=http://ada:dummy3@embed.test/old\nNOOB_LLAMA_ARGS=--alias old --api-key dummy-9876543210\n"
@@ -69,6 +71,7 @@ func TestASecretInsideAValueIsNotShownAndSurvivesAnEdit(t *testing.T) {
 }
 
 func TestAModelIsListedTestedAndChosen(t *testing.T) {
+	t.Parallel()
 	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/v1/models" {
 			http.NotFound(w, r)
@@ -97,11 +100,12 @@ func TestAModelIsListedTestedAndChosen(t *testing.T) {
 }
 
 func TestInstructionsAreEditedAndRestored(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, modeltest.Say("Aye."))
 	c := w.serve()
 	var builtin, own, restored proto.Instructions
 	c.require(&proto.InstructionsRead{}, &builtin)
-	wantIn(t, builtin.Runtime, "# Environment")
+	wantIn(t, builtin.Runtime, "# Environment", "cwd: . ")
 	if c.request(&proto.InstructionsWrite{Text: strings.Repeat("x", 17<<10), Was: builtin.Text}, nil) == nil {
 		t.Error("17 KiB were taken")
 	}
@@ -126,6 +130,7 @@ func TestInstructionsAreEditedAndRestored(t *testing.T) {
 }
 
 func TestSessionsAreMeasuredAndDeletedWithAllTheirFiles(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, modeltest.Use("write", "path", "a.txt", "content", "a\n"), modeltest.Say("Done."), modeltest.Say("Open."))
 	w.run("", "exec", "--resume", "old", "-p", "write it")
 	w.write(w.config("sessions", "theirs.jsonl"), `{"t":"meta","v":1,"id":"theirs"}`+"\n")
@@ -161,6 +166,7 @@ func TestSessionsAreMeasuredAndDeletedWithAllTheirFiles(t *testing.T) {
 }
 
 func TestTrustIsListedAndRevoked(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	must(t, trust.Update(w.config(), "/a", func(r *trust.Record) { r.Setup, r.Hosts = "digest", []string{"x.test", "y.test"} }))
 	c := w.serve()
@@ -174,6 +180,7 @@ func TestTrustIsListedAndRevoked(t *testing.T) {
 }
 
 func TestASessionIsTakenOverOnlyFromTheNamedProcess(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, modeltest.Say("One."), modeltest.Say("Two."))
 	stale := w.serve("--resume", "s")
 	stale.turn("first")
@@ -195,6 +202,7 @@ func TestASessionIsTakenOverOnlyFromTheNamedProcess(t *testing.T) {
 }
 
 func TestSkillsAreManagedForEveryProject(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.write(w.home+"/release/SKILL.md", "---\nname: release\ndescription: Cut a release.\n---\nTag it.\n")
 	c := w.serve()
@@ -230,6 +238,7 @@ done
 `
 
 func TestMCPServersAreManagedWithNoProject(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.write(w.home+"/tiny.sh", tinyMCP)
 	c := w.serve("--no-project")

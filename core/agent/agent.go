@@ -137,6 +137,7 @@ func (a *Agent) loop(ctx context.Context) error {
 		leave()
 		if err == nil && reply.CutOff && reply.Item.Calls == nil && nudges < maxNudges && a.isFull() {
 			a.Tell("Your reply was cut off because the context was full. Carry on from there.")
+			a.host.Emit(&proto.Note{Line: "the reply filled the context, and goes on once there is room"})
 			nudges++
 			continue
 		}

@@ -29,14 +29,14 @@ const leastSummary = 200
 
 var errNothingToCompact = errors.New("there is nothing to compact yet")
 
-// Compact replaces the older conversation by a summary. If that fails, nothing changes.
-func (a *Agent) Compact(ctx context.Context) error {
+// Compact replaces the older conversation by a summary, which dwells on focus if that is given. If it fails, nothing changes.
+func (a *Agent) Compact(ctx context.Context, focus string) error {
 	defer a.work()()
 	to, err := a.host.Endpoint(ctx)
 	if err != nil {
 		return err
 	}
-	return a.compact(ctx, to, "you asked")
+	return a.compact(ctx, to, "you asked", focus)
 }
 
 func (a *Agent) isFull() bool {
@@ -51,12 +51,12 @@ func (a *Agent) compactIfDue(ctx context.Context, to model.Endpoint) {
 		return
 	}
 	used, _ := a.Meter.Fill()
-	if err := a.compact(ctx, to, fmt.Sprintf("the context is %d%% full", min(100*used/a.host.Window(), 100))); err != nil && ctx.Err() == nil && !errors.Is(err, errNothingToCompact) {
+	if err := a.compact(ctx, to, fmt.Sprintf("the context is %d%% full", min(100*used/a.host.Window(), 100)), ""); err != nil && ctx.Err() == nil && !errors.Is(err, errNothingToCompact) {
 		a.host.Emit(&proto.Note{Line: err.Error()})
 	}
 }
 
-func (a *Agent) compact(ctx context.Context, to model.Endpoint, reason string) error {
+func (a *Agent) compact(ctx context.Context, to model.Endpoint, reason, focus string) error {
 	items, window := a.session.Items, a.host.Window()
 	before, _ := a.Meter.Fill()
 	a.compactedTo = before
@@ -75,10 +75,15 @@ func (a *Agent) compact(ctx context.Context, to model.Endpoint, reason string) e
 			return errNothingToCompact
 		}
 		a.rewrite(slices.Concat(items[:keep], kept)) // it is the first round alone that does not fit
+		a.host.Emit(&proto.Note{Line: "shortened the newest results for the model, because " + reason})
 		return nil
 	}
 	a.host.Emit(&proto.Note{Line: "compacting the conversation, because " + reason})
-	summary, err := a.summarize(ctx, to, items, seen, window)
+	question := fmt.Sprintf(summaryRequest, min(window/32, 400))
+	if focus != "" {
+		question += " The user wants this kept above all: " + clip(focus, bytesOf(instructionsShare))
+	}
+	summary, err := a.summarize(ctx, to, question, seen)
 	if err != nil {
 		return fmt.Errorf("the conversation could not be compacted, and is kept whole: %w", err)
 	}
@@ -108,8 +113,8 @@ func split(items []model.Item, room int) (seen, keep int) {
 
 // summarize extends what the server has cached, and no more: the newest results
 // are withheld, so that they are computed only once, after the summary.
-func (a *Agent) summarize(ctx context.Context, to model.Endpoint, items []model.Item, seen, window int) (string, error) {
-	question := fmt.Sprintf(summaryRequest, min(window/32, 400))
+func (a *Agent) summarize(ctx context.Context, to model.Endpoint, question string, seen int) (string, error) {
+	items, window := a.session.Items, a.host.Window()
 	var closing []model.Item
 	for _, it := range items[seen:] {
 		if it.Role == model.Tool {

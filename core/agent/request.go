@@ -24,7 +24,7 @@ func (a *Agent) request(ctx context.Context, why purpose) (model.Reply, error) {
 	a.compactIfDue(ctx, to)
 	reply, err := a.complete(ctx, to, a.transcript, why)
 	if isOverflow(err) {
-		if failure := a.compact(ctx, to, "it no longer fits the model's window"); failure == nil {
+		if failure := a.compact(ctx, to, "it no longer fits the model's window", ""); failure == nil {
 			reply, err = a.complete(ctx, to, a.transcript, why)
 		} else if ctx.Err() != nil {
 			err = ctx.Err()

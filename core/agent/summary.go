@@ -94,11 +94,12 @@ func fairShare(sizes []int, room int) int {
 // touchedFiles lists the changed files, then the newest of those that were only read.
 func touchedFiles(history []model.Item) []string {
 	var changed, read []string
+	lists := map[string]*[]string{"write": &changed, "edit": &changed, "read": &read}
 	failed := map[string]bool{}
 	for _, it := range slices.Backward(history) {
 		failed[it.CallID] = it.Failed != ""
 		for _, call := range it.Calls {
-			list := map[string]*[]string{"write": &changed, "edit": &changed, "read": &read}[call.Name]
+			list := lists[call.Name]
 			if list == nil || failed[call.ID] || len(*list) >= 5*maxTouchedFiles {
 				continue
 			}
@@ -136,10 +137,10 @@ func sizeOf(items []model.Item) (size int) {
 
 // shorten cuts the longest items until all of them fit. The user's newest message stays whole.
 func shorten(items []model.Item, room int) []model.Item {
-	mayCut := func(i int) bool { return items[i].Role == model.Tool || len(session.Prompts(items[i+1:])) > 0 }
+	newestPrompt := session.PromptAt(items, max(len(session.Prompts(items))-1, 0))
 	var sizes []int
 	for i, it := range items {
-		if mayCut(i) {
+		if i != newestPrompt {
 			sizes = append(sizes, len(it.Text))
 		}
 	}
@@ -147,7 +148,7 @@ func shorten(items []model.Item, room int) []model.Item {
 	items = slices.Clone(items)
 	images := max(room/(tokensPerImage*bytesPerToken), 1)
 	for i, it := range items {
-		if !mayCut(i) {
+		if i == newestPrompt {
 			continue
 		}
 		items[i].Text = clip(it.Text, limit)

@@ -65,8 +65,7 @@ func (c *conversation) taskFor(errand tool.Errand) (Task, error) {
 		if err != nil {
 			return task, err
 		}
-		counts := func(name string) bool { return name == role.Name }
-		if c.fleet.Ordered(counts) >= role.MaxInvocations {
+		if c.fleet.Ordered(role.Name) >= role.MaxInvocations {
 			return task, proto.Fail(proto.KindDenied, fmt.Sprintf("the role %s may be consulted %d times for one message", role.Name, role.MaxInvocations), "go on with the advice that you have")
 		}
 		return Task{Prompt: errand.Prompt, Tools: config.ReadOnly, MaxTurns: role.MaxTurns, role: role}, nil
@@ -107,7 +106,7 @@ func (c *conversation) takeReports() {
 // admit holds a request back while it would overfill a window that the server's slots share.
 func (c *conversation) admit(a *agent.Agent, isParent bool) func(context.Context) (func(), error) {
 	return func(ctx context.Context) (leave func(), err error) {
-		server := c.host.finder.Profile(c.host.opts.Config.Settings())
+		server := c.host.finder.Profile(c.Settings())
 		if server.Kind != model.KindLlamaCpp {
 			return func() {}, nil
 		}

@@ -174,7 +174,7 @@ func (k *child) Endpoint(ctx context.Context) (model.Endpoint, error) {
 
 // Window is that of the model which the child uses.
 func (k *child) Window() int {
-	to := k.host.finder.Known(k.host.opts.Config.Settings())
+	to := k.host.finder.Known(k.Settings())
 	to.Model = cmp.Or(k.task.role.Model, to.Model)
 	return k.host.finder.Client.Profile(to).Window
 }

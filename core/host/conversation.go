@@ -35,6 +35,7 @@ type conversation struct {
 	notes   []string // to show when it starts, and shown since
 	built   string   // the system prompt as last made here
 
+	settings   atomic.Pointer[config.Settings]
 	policy     atomic.Pointer[policy.Policy]
 	probed     atomic.Bool // what the sandbox can do is known, or worth finding out
 	fresh      bool        // the policy was made a moment ago
@@ -98,7 +99,7 @@ func (c *conversation) configure() {
 	opts, t := c.host.opts, c.tools
 	project := cmp.Or(c.project, "/nonexistent") // with no project nothing runs
 	c.untrusted = trust.Apply(opts.Config, project, c.trustedAs())
-	settings := opts.Config.Settings()
+	settings := c.readSettings()
 	p := policy.New(project, opts.Config.Dir, settings, opts.Environ)
 	c.policy.Store(p)
 	t.Policy, t.Settings, t.Network, c.rulesSet = p, settings, networkMode(settings), false
@@ -143,23 +144,30 @@ func (c *conversation) Ask(ctx context.Context, question string) bool {
 	return c.host.asks.ask(ctx, question)
 }
 
-// Settings reads the settings, and tells the user once about each that is ignored.
-func (c *conversation) Settings() *config.Settings {
+// Settings returns them as last read, which is done for each turn, request and command.
+func (c *conversation) Settings() *config.Settings { return c.settings.Load() }
+
+func (c *conversation) readSettings() *config.Settings {
 	settings := c.host.opts.Config.Settings()
+	c.settings.Store(settings)
+	return settings
+}
+
+// tellIgnored tells the user once about each setting that is ignored.
+func (c *conversation) tellIgnored() {
 	c.setupMu.Lock()
 	defer c.setupMu.Unlock()
-	for _, problem := range settings.Problems {
+	problems := c.Settings().Problems
+	for _, problem := range problems {
 		if !slices.Contains(c.problems, problem) {
 			c.host.emitNow(&proto.Note{Line: problem})
 		}
 	}
-	c.problems = settings.Problems
-	return settings
+	c.problems = problems
 }
 
-func (c *conversation) currentSetup() proto.Setup { return c.setupOf(c.host.opts.Config.Settings()) }
-
-func (c *conversation) setupOf(settings *config.Settings) proto.Setup {
+func (c *conversation) currentSetup() proto.Setup {
+	settings := c.Settings()
 	if c.guest != nil {
 		setup := c.guest.Setup(settings, c.agent.Planning() || c.host.opts.ReadOnly)
 		setup.Mode = c.mode()
@@ -183,12 +191,10 @@ func (c *conversation) setupOf(settings *config.Settings) proto.Setup {
 	return setup
 }
 
-func (c *conversation) announceSetup() { c.announceSetupOf(c.host.opts.Config.Settings()) }
-
-func (c *conversation) announceSetupOf(settings *config.Settings) {
+func (c *conversation) announceSetup() {
 	c.setupMu.Lock()
 	defer c.setupMu.Unlock()
-	if setup := c.setupOf(settings); setup != c.setup {
+	if setup := c.currentSetup(); setup != c.setup {
 		c.setup = setup
 		c.host.emitNow(&proto.SessionState{Setup: setup})
 	}

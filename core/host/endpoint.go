@@ -42,32 +42,34 @@ func (c *conversation) announceOffer() {
 
 // announceEndpoint tells the client of whatever has changed: the server, the model or its window.
 func (c *conversation) announceEndpoint() {
+	c.readSettings()
 	c.announceSetup()
 	c.announceFill(c.host.emitNow)
 }
 
 // Window returns the size of the model's context, as well as it is known.
 func (c *conversation) Window() int {
-	return c.host.finder.Profile(c.host.opts.Config.Settings()).Window
+	return c.host.finder.Profile(c.Settings()).Window
 }
 
 // Endpoint returns where the next request goes. A script's first request waits for
 // a survey only if a budget needs the model's price, or the cache its name.
 func (c *conversation) Endpoint(ctx context.Context) (model.Endpoint, error) {
-	settings := c.host.opts.Config.Settings()
+	settings := c.readSettings()
+	c.tellIgnored()
 	to, err := c.host.finder.Find(ctx, settings)
 	account := c.session.Ledger.Under(settings.Spend)
 	to.Schema, to.Budget, to.Cache = c.host.opts.AnswerSchema, account, c.responseCache(settings, account)
 	if err == nil && (c.host.requested.Swap(true) || c.host.opts.Interactive || account.State().Limits.Dollars > 0 || to.Cache != nil) {
 		c.host.finder.Client.Study(ctx, to)
 	}
-	c.announceSetupOf(settings)
+	c.announceSetup()
 	return to, err
 }
 
 // seesImages gives a model that nobody has described the benefit of the doubt.
 func (c *conversation) seesImages(ctx context.Context) bool {
-	to, err := c.host.finder.Find(ctx, c.host.opts.Config.Settings())
+	to, err := c.host.finder.Find(ctx, c.Settings())
 	if err == nil {
 		c.host.finder.Client.Study(ctx, to)
 	}

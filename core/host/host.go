@@ -42,6 +42,8 @@ type Options struct {
 	// Interactive is for a client that draws the whole session: it gets the
 	// history replayed, and the sandbox and the endpoint are looked at up front.
 	Interactive bool
+	// NoReplay spares an interactive client the history, when it has its own copy.
+	NoReplay bool
 	// Detach has sub-agents work beside the conversation. Without it, the call that starts one waits for its report.
 	Detach bool
 	// OnFailure, when set, is told why a turn failed.

@@ -59,9 +59,9 @@ func clearPlan(_ context.Context, c *conversation, _ string) (string, error) {
 	return "cleared the plan", nil
 }
 
-func compact(ctx context.Context, c *conversation, _ string) (string, error) {
+func compact(ctx context.Context, c *conversation, focus string) (string, error) {
 	defer c.session.Sync()
-	err := c.agent.Compact(ctx)
+	err := c.agent.Compact(ctx, focus)
 	if ctx.Err() != nil {
 		return "stopped compacting; the conversation is kept whole", nil
 	}
@@ -69,7 +69,7 @@ func compact(ctx context.Context, c *conversation, _ string) (string, error) {
 }
 
 func (c *conversation) warmUpState() string {
-	switch settings := c.host.opts.Config.Settings(); {
+	switch settings := c.Settings(); {
 	case !settings.WarmUp || !c.host.opts.Interactive:
 		return "off"
 	case !c.host.finder.Profile(settings).IsLocalEngine():

@@ -84,7 +84,7 @@ func (h *Host) start(c *conversation) {
 	h.emitNow(&proto.SessionStart{ID: s.ID, Workspace: c.project, Resumed: s.Resumed(), Setup: c.setup, Harness: c.harnessName(), Harnesses: c.harnesses(), Capabilities: c.capabilities(), PID: os.Getpid()})
 	c.setupMu.Unlock()
 	if s.Resumed() {
-		if h.opts.Interactive {
+		if h.opts.Interactive && !h.opts.NoReplay {
 			h.emitMu.Lock()
 			s.Replay(h.sink)
 			h.emitMu.Unlock()
@@ -97,7 +97,7 @@ func (h *Host) start(c *conversation) {
 	for _, note := range c.notes {
 		h.emitNow(&proto.Note{Line: note})
 	}
-	c.Settings() // reports those that are ignored
+	c.tellIgnored()
 	c.announceFill(c.Emit)
 	c.announceOffer()
 }

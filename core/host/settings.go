@@ -61,7 +61,8 @@ func (h *Host) settle(cmd proto.Command) (taken bool) {
 		if !cmd.Own {
 			return false
 		}
-		h.query(cmd, func() (any, error) { return output(c.installSkill(h.life, cmd.Source, true)) })
+		ctx := h.work.errand()
+		h.query(cmd, func() (any, error) { return output(c.installSkill(ctx, cmd.Source, true)) })
 	case *proto.MCPCatalog:
 		h.query(cmd, func() (any, error) { return c.mcpCatalog(), nil })
 	case *proto.MCPSwitch:
@@ -95,8 +96,8 @@ func (h *Host) deleteSessions(ids []string) proto.Deleted {
 }
 
 func (c *conversation) settingsChanged() {
-	c.Settings() // reports those that are now ignored
 	c.announceEndpoint()
+	c.tellIgnored()
 	c.host.work.whenIdle(c.warm)
 }
 

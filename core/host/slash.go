@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -41,7 +40,7 @@ func slashCommands() []slashCommand {
 		{SlashCommand: command("/plan", "[TASK | off]", "Let the model look and plan, but change nothing"), alone: true, run: planMode},
 		{SlashCommand: command("/go", "[REMARK]", "Leave plan mode and carry out the plan"), alone: true, run: carryOut},
 		{SlashCommand: command("/clear-plan", "", "Drop the checklist"), alone: true, run: clearPlan},
-		{SlashCommand: command("/compact", "", "Replace the older conversation by a summary"), alone: true, run: compact},
+		{SlashCommand: command("/compact", "[WHAT TO KEEP]", "Replace the older conversation by a summary"), alone: true, run: compact},
 		{SlashCommand: command("/diff", "[PATH]", "Show what the last turn changed"), alone: true, still: true, run: diff},
 		{SlashCommand: command("/undo", "[PATH]", "Take back the last turn's changes to files"), alone: true, still: true, run: undo},
 		{SlashCommand: command("/redo", "[PATH]", "Reverse the last undo"), alone: true, still: true, run: redo},
@@ -50,7 +49,7 @@ func slashCommands() []slashCommand {
 		{SlashCommand: command("/agents", "[list | cancel agent-N|all]", "Show or stop sub-agents"), run: manageAgents},
 		{SlashCommand: command("/skills", "[list | add SOURCE | remove NAME | on|off NAME | reload]", "List, install or remove skills"), slow: true, run: manageSkills},
 		{SlashCommand: command("/mcp", "[list | add [--user] NAME URL|COMMAND | remove|on|off|connect NAME]", "List, add or connect MCP servers"), slow: true, run: manageServers},
-		{SlashCommand: command("/sessions", "", "List the saved sessions"), run: sessions},
+		{SlashCommand: command("/sessions", "", "List the saved sessions"), slow: true, run: sessions},
 		{SlashCommand: command("/new", "", "Start a new session in this project"), run: func(_ context.Context, c *conversation, _ string) (string, error) {
 			return "", c.host.newSession(&proto.SessionNew{})
 		}},
@@ -70,10 +69,10 @@ func (c *conversation) listCommands() proto.SlashCommands {
 	return list
 }
 
-var commandLine = regexp.MustCompile(`(?i)^\s*(/[a-z][a-z-]*(\s|$)|(exit|quit)\s*$)`)
+var commandLine = textfile.Pattern(`(?i)^\s*(/[a-z][a-z-]*(\s|$)|(exit|quit)\s*$)`)
 
 // IsCommand tells a slash command from a prompt, such as one that starts with a path.
-func IsCommand(line string) bool { return commandLine.MatchString(line) }
+func IsCommand(line string) bool { return commandLine().MatchString(line) }
 
 func firstWord(text string) (word, rest string) {
 	text = strings.TrimSpace(text)
@@ -84,6 +83,7 @@ func firstWord(text string) (word, rest string) {
 }
 
 func (h *Host) runSlash(cmd *proto.CommandRun) {
+	h.conv.Load().readSettings()
 	name, args := firstWord(cmd.Line)
 	commands := h.conv.Load().commands()
 	at := slices.IndexFunc(commands, func(c slashCommand) bool { return c.Name == name || slices.Contains(c.aliases, name) })

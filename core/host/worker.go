@@ -2,16 +2,12 @@ package host
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"sync"
 	"time"
 
 	"noob/core/stack"
 	"noob/proto"
 )
-
-const maxQueue = 1000
 
 // A task is a turn or a slow command. It returns what announces its end, which
 // runs together with the move to the next task: a client that has heard of the
@@ -25,8 +21,7 @@ type worker struct {
 	mu     sync.Mutex
 	idle   sync.Cond
 	cancel context.CancelFunc // nil when idle
-	queue  []proto.Queued
-	lastID int
+	queue  queue
 	turns  int
 
 	composing bool        // the user is typing
@@ -39,6 +34,13 @@ type worker struct {
 
 func (w *worker) init(h *Host) {
 	w.host, w.idle.L = h, &w.mu
+	w.queue = queue{emit: h.emitNow, later: func(delay time.Duration, do func()) {
+		time.AfterFunc(delay, func() {
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			do()
+		})
+	}}
 	w.errands, w.stopErrands = context.WithCancel(h.life)
 }
 
@@ -61,13 +63,7 @@ func (w *worker) submit(prompt proto.Queued) error {
 		w.begin(w.turn(prompt))
 		return nil
 	}
-	if len(w.queue) >= maxQueue {
-		return proto.Fail(proto.KindDenied, fmt.Sprintf("%d prompts are queued already", maxQueue), "send this one when some have run")
-	}
-	w.lastID++
-	prompt.ID = w.lastID
-	w.setQueue(append(w.queue, prompt))
-	return nil
+	return w.queue.add(prompt)
 }
 
 // do runs a command that needs the conversation to itself.
@@ -104,10 +100,8 @@ func (w *worker) begin(t task) {
 
 // next takes up whatever waits: a prompt, or else a sub-agent's report.
 func (w *worker) next() {
-	if len(w.queue) > 0 {
-		prompt := w.queue[0]
-		w.setQueue(w.queue[1:])
-		w.begin(w.turn(prompt))
+	if len(w.queue.prompts) > 0 {
+		w.begin(w.turn(w.queue.take(0)))
 		return
 	}
 	c := w.host.conv.Load()
@@ -152,21 +146,10 @@ func (w *worker) close() {
 	w.paused = true
 }
 
-func (w *worker) setQueue(queue []proto.Queued) {
-	w.queue = queue
-	w.host.emit(&proto.QueueState{Prompts: append([]proto.Queued{}, queue...)})
-}
-
 func (w *worker) retract(id int) (proto.Queued, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	at := slices.IndexFunc(w.queue, func(q proto.Queued) bool { return q.ID == id })
-	if at < 0 {
-		return proto.Queued{}, proto.Fail(proto.KindNotFound, "that prompt is no longer queued", "cancel the turn if it has started")
-	}
-	prompt := w.queue[at]
-	w.setQueue(slices.Delete(w.queue, at, at+1))
-	return prompt, nil
+	return w.queue.retract(id)
 }
 
 // A draft empties just before it is sent, and the message should still win.
@@ -205,8 +188,8 @@ func (w *worker) interrupt() {
 
 func (w *worker) abort() {
 	w.mu.Lock()
-	if w.stopErrands(); len(w.queue) > 0 {
-		w.setQueue(nil)
+	if w.stopErrands(); len(w.queue.prompts) > 0 {
+		w.queue.set(nil)
 	}
 	w.mu.Unlock()
 	w.interrupt()

@@ -71,11 +71,11 @@ func (f *Fleet) NewMessage() {
 }
 
 // Ordered counts the jobs with these tools since the user's last message.
-func (f *Fleet) Ordered(tools func(string) bool) (count int) {
+func (f *Fleet) Ordered(tools string) (count int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, order := range f.ordered {
-		if tools(order.Tools) {
+		if order.Tools == tools {
 			count++
 		}
 	}
@@ -89,15 +89,16 @@ func (f *Fleet) Start(order Order) (*Job, error) {
 	same := func(other Order) bool { return other.Prompt == order.Prompt && other.Tools == order.Tools }
 	switch {
 	case f.barred != "":
-		return nil, denied(f.barred+", so no other may start until the user's next message", "tell the user, or do the work yourself")
+		return nil, proto.Fail(proto.KindDenied, f.barred+", so no other may start until the user's next message", "tell the user, or do the work yourself")
 	case len(f.ordered) >= maxPerMessage || f.count(isLive) >= 2*maxPerMessage:
-		return nil, denied("too many sub-agents have been started", "use their reports, or do the work yourself")
+		return nil, proto.Fail(proto.KindDenied, "too many sub-agents have been started", "use their reports, or do the work yourself")
 	case slices.ContainsFunc(f.ordered, same) || f.count(func(j *Job) bool { return isLive(j) && same(j.Order) }) > 0:
-		return nil, denied("a sub-agent was already given this very task", "use its report, which comes by itself")
+		return nil, proto.Fail(proto.KindDenied, "a sub-agent was already given this very task", "use its report, which comes by itself")
 	}
 	f.lastID++
 	job := &Job{Order: order, ID: fmt.Sprint("agent-", f.lastID), state: proto.JobQueued, done: make(chan struct{})}
-	f.jobs, f.ordered = append(f.jobs, job), append(f.ordered, order)
+	order.Work = nil // it holds the sub-agent's whole conversation
+	f.jobs, f.ordered = append(f.listed(), job), append(f.ordered, order)
 	f.Emit(&proto.AgentSpawn{AgentID: job.ID, Prompt: order.Prompt, Tools: order.Tools})
 	f.Emit(&proto.AgentState{AgentID: job.ID, State: proto.JobQueued})
 	f.dispatch()
@@ -256,23 +257,27 @@ func (f *Fleet) Poll() (list string, again bool) {
 
 const maxListed = 20
 
-// List describes the jobs that are live, and the newest of the others.
+// listed returns the jobs that are live, and the newest of the others. The rest are forgotten.
+func (f *Fleet) listed() (jobs []*Job) {
+	for i, job := range f.jobs {
+		if isLive(job) || i >= len(f.jobs)-maxListed {
+			jobs = append(jobs, job)
+		}
+	}
+	return jobs
+}
+
+// List describes the jobs.
 func (f *Fleet) List() string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	var lines []string
-	for i, job := range f.jobs {
+	for _, job := range f.listed() {
 		took := job.took
 		if isRunning(job) {
 			took = time.Since(job.started)
 		}
-		if isLive(job) || i >= len(f.jobs)-maxListed {
-			lines = append(lines, fmt.Sprintf("%s (%s, %v, %s): %s", job.ID, job.state, took.Round(time.Second), job.Tools, textfile.OneLine(job.Prompt, 80)))
-		}
+		lines = append(lines, fmt.Sprintf("%s (%s, %v, %s): %s", job.ID, job.state, took.Round(time.Second), job.Tools, textfile.OneLine(job.Prompt, 80)))
 	}
 	return cmp.Or(strings.Join(lines, "\n"), "no sub-agent has been started")
-}
-
-func denied(message, remedy string) error {
-	return &proto.Failure{Kind: proto.KindDenied, Message: message, Remedy: remedy}
 }

@@ -47,21 +47,26 @@ func encode(value any) string {
 	return strings.TrimSpace(text.String())
 }
 
-// Pending lists the detached jobs of a history that have not reported, and gives the highest number of any.
+// Pending lists the detached jobs of a history that have not reported, and gives a number that no job of any kind is above.
 func Pending(history []model.Item) (ids []string, highest int) {
 	spawns := map[string]bool{}
 	for _, it := range history {
 		for _, call := range it.Calls {
-			spawns[call.ID] = call.Name == "subagent"
+			if delete(spawns, call.ID); call.Name == "subagent" { // some servers use an id again
+				spawns[call.ID] = true
+			}
 		}
-		var receipt Report
 		if rest, isReport := strings.CutPrefix(it.Text, session.Report); isReport && it.Role == model.User && it.Typed == "" {
 			id, _, _ := strings.Cut(rest, "]")
 			ids = slices.DeleteFunc(ids, func(pending string) bool { return pending == id })
-		} else if it.Role == model.Tool && spawns[it.CallID] && json.NewDecoder(strings.NewReader(it.Text)).Decode(&receipt) == nil {
+		} else if it.Role == model.Tool && spawns[it.CallID] {
+			var receipt Report
 			var number int
+			_ = json.NewDecoder(strings.NewReader(it.Text)).Decode(&receipt) // only a detached job has one
 			if _, err := fmt.Sscanf(receipt.ID, "agent-%d", &number); err == nil && receipt.Status == "running" {
 				ids, highest = append(ids, receipt.ID), max(highest, number)
+			} else {
+				highest++ // it may be the report of one that was waited for
 			}
 		}
 	}
