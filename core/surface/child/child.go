@@ -12,6 +12,7 @@ import (
 
 	"noob/core/config"
 	"noob/core/host"
+	"noob/core/surface/oneway"
 	"noob/core/surface/printer"
 	"noob/core/textfile"
 	"noob/proto"
@@ -34,16 +35,10 @@ type Request struct {
 
 // An Outcome is the one line of standard output.
 type Outcome struct {
-	Status string `json:"status"`
-	Result string `json:"result"`
-	Turns  int    `json:"turns"`
-	Usage  *usage `json:"usage"` // of the last request
-}
-
-type usage struct {
-	Prompt       int `json:"prompt"`
-	Completion   int `json:"completion"`
-	CachedPrompt int `json:"cached_prompt"`
+	Status string        `json:"status"`
+	Result string        `json:"result"`
+	Turns  int           `json:"turns"`
+	Usage  *oneway.Usage `json:"usage"` // of the last request
 }
 
 // Read checks a request, and fills in its defaults.
@@ -80,7 +75,7 @@ func (r Request) Do(ctx context.Context, opts host.Options, progress io.Writer) 
 	task := host.Task{Prompt: r.Prompt, Tools: r.Tools, MaxTurns: r.MaxTurns, WithoutSkills: r.Runtime.ExcludedSkills}
 	report, err := host.RunTask(ctx, opts, task, func(event proto.Event) {
 		if e, ok := event.(*proto.Usage); ok {
-			out.Usage = &usage{e.Usage.Prompt, e.Usage.Completion, e.Usage.CachedPrompt}
+			out.Usage = oneway.UsageOf(e.Usage)
 		}
 		text.Print(event)
 	})
