@@ -9,6 +9,9 @@ import (
 // and newline, which a terminal would obey, become visible symbols, as do
 // those that reorder the text after them. Carriage returns are dropped.
 func Plain(text string) string {
+	if isPlainASCII(text) {
+		return text
+	}
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r == '\r':
@@ -22,4 +25,13 @@ func Plain(text string) string {
 		}
 		return unicode.ReplacementChar
 	}, text)
+}
+
+func isPlainASCII(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; c > '~' || (c < ' ' && c != '\n' && c != '\t') {
+			return false
+		}
+	}
+	return true
 }

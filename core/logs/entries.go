@@ -29,7 +29,8 @@ type entry struct {
 type saved struct {
 	*session.Reader
 	Source
-	id string
+	id   string
+	trim func(proto.Event) // if set, empties what will not be printed and so need not be redacted
 }
 
 func (src Source) open(id string, folderOf func(id string) string) (*saved, error) {
@@ -37,11 +38,11 @@ func (src Source) open(id string, folderOf func(id string) string) (*saved, erro
 	if err != nil {
 		return nil, err
 	}
-	if r.Workspace == "" {
+	if r.NoProgress = true; r.Workspace == "" {
 		r.Workspace = folderOf(id)
 	}
 	src.Redactor.LearnProject(r.Workspace)
-	return &saved{r, src, id}, nil
+	return &saved{Reader: r, Source: src, id: id}, nil
 }
 
 // entriesOf returns those of a turn, not yet redacted.
@@ -72,7 +73,11 @@ func (s *saved) each(visit func(entry) error) error {
 		if err != nil {
 			return err
 		}
-		for _, e := range s.hide(entries) {
+		for _, e := range entries {
+			if s.trim != nil {
+				s.trim(e.Event)
+			}
+			s.Redactor.Fields(e.Event)
 			if err := visit(e); err != nil {
 				return err
 			}

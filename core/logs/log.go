@@ -98,6 +98,9 @@ func (s *saved) last(count int, visit func(entry) error) error {
 func (s *saved) print(out io.Writer, asJSON bool, each func(visit func(entry) error) error) error {
 	var buf []byte
 	var ts int64
+	if !asJSON {
+		s.trim = dropBulk
+	}
 	write := func(e entry) (err error) {
 		if asJSON {
 			buf = appendFrame(buf[:0], e, s.id)

@@ -23,6 +23,7 @@ func (src Source) Show(out io.Writer, id string) error {
 		fmt.Fprintf(out, "%-8s %s\n", fact[0], proto.Plain(fact[1]))
 	}
 	sum := newTally()
+	s.trim = dropBulk
 	err = s.each(func(e entry) error {
 		call := sum.add(e)
 		if text := shown(e.Event, call); text != "" && e.agents == nil {
@@ -36,6 +37,20 @@ func (src Source) Show(out io.Writer, id string) error {
 	}
 	_, err = fmt.Fprintf(out, "\n%s\n", sum)
 	return err
+}
+
+// dropBulk empties the long fields that no one-line summary is made from.
+func dropBulk(event proto.Event) {
+	switch e := event.(type) {
+	case *proto.ToolStart:
+		e.Args = nil
+	case *proto.ToolEnd:
+		if e.Output = ""; e.Error != nil {
+			e.Error.Detail = ""
+		}
+	case *proto.FileEdit:
+		e.Before, e.After = "", ""
+	}
 }
 
 func shown(event proto.Event, call *proto.ToolStart) string {

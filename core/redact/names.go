@@ -44,7 +44,12 @@ func secretAfter(before, name, rest string) (from int, value string) {
 }
 
 func isSpokenName(name string) bool {
-	return slices.ContainsFunc([]string{"bearer", "basic", "token", "password"}, func(word string) bool { return len(name) == len(word) && strings.EqualFold(name, word) })
+	for _, word := range [...]string{"bearer", "basic", "token", "password"} {
+		if len(name) == len(word) && strings.EqualFold(name, word) {
+			return true
+		}
+	}
+	return false
 }
 
 // looksMadeUp tells a password from a term such as base64-encoded, or from code.

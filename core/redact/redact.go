@@ -4,10 +4,12 @@ package redact
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 
 	"noob/core/config"
 	"noob/core/policy"
@@ -18,24 +20,19 @@ type Redactor struct {
 	known    policy.Mask
 	found    map[string][]finding // by their first word
 	projects map[string]bool
+	// firstLengths has, for each first byte of a key of found, a bit for its length. Few words get past it.
+	firstLengths [256]uint64
 }
 
 // New knows the API key, the secrets among the variables, and those of the current folder and the config directory.
 func New(cfg *config.Config, environ []string) *Redactor {
 	r := &Redactor{found: map[string][]finding{}, projects: map[string]bool{}}
-	dir := policy.Real(workingDir())
+	dir, _ := os.Getwd() // it may be gone
+	dir = policy.Real(cmp.Or(dir, "/"))
 	r.known.LearnOwn(policy.New(dir, cfg.Dir, cfg.Settings(), environ), cfg.Settings())
 	r.LearnProject(dir)
 	r.LearnProject(cfg.Dir)
 	return r
-}
-
-func workingDir() string {
-	dir, err := os.Getwd()
-	if err != nil {
-		return "/"
-	}
-	return dir
 }
 
 // LearnProject takes in the secrets of a folder's .env files.
@@ -70,8 +67,10 @@ func (r *Redactor) JSON(data json.RawMessage) json.RawMessage {
 		}
 		end = min(end+1, len(rest))
 		between, literal := rest[:open], rest[open:end]
-		var text string
-		_ = json.Unmarshal(literal, &text) // frames are valid JSON
+		text := strings.Trim(string(literal), `"`)
+		if strings.Contains(text, `\`) {
+			_ = json.Unmarshal(literal, &text) // frames are valid JSON
+		}
 		hidden := r.Text(text)
 		if string(bytes.TrimSpace(between)) == ":" && hidden == text && isValueOf(name, text, true) {
 			hidden = r.label(name, text)

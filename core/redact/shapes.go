@@ -17,9 +17,12 @@ const (
 	longestValue   = 8 << 10
 )
 
-func isWordByte(c byte) bool {
-	return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '_' || c == '-' || c == '.'
-}
+// isWordByte takes letters, digits and any of -._ from a table of bits, which spares each byte of a session five branches.
+func isWordByte(c byte) bool { return wordBytes[c>>6]>>(c&63)&1 != 0 }
+
+var wordBytes = [4]uint64{1<<'-' | 1<<'.' | (1<<10-1)<<'0', (1<<26-1)<<('A'-64) | 1<<('_'-64) | (1<<26-1)<<('a'-64)}
+
+func isPunctuation(c byte) bool { return c == '-' || c == '.' || c == '_' }
 
 // hideShapes goes through the text once, word by word: regular expressions would take seconds on a long session.
 func (r *Redactor) hideShapes(text string) string {
@@ -50,7 +53,10 @@ func (r *Redactor) hideShapes(text string) string {
 // secretAt returns the secret that the word text[start:end] is or introduces. The label is empty if there is none.
 func (r *Redactor) secretAt(text string, start, end int) (from, to int, label string) {
 	word, rest := text[start:end], text[end:]
-	bare := strings.TrimLeft(word, "-._") // as in a diff, or in Markdown
+	bare := word
+	for bare != "" && isPunctuation(bare[0]) { // as in a diff, or in Markdown
+		bare = bare[1:]
+	}
 	switch before := text[max(start-1, 0)]; {
 	case before == '\\' && strings.IndexByte("nrt", word[0]) >= 0:
 		bare = word[1:]
@@ -59,9 +65,11 @@ func (r *Redactor) secretAt(text string, start, end int) (from, to int, label st
 	}
 	from = end - len(bare)
 	bare = strings.TrimRight(bare, ".")
-	for _, f := range r.found[bare] {
-		if strings.HasPrefix(text[from:], f.secret) {
-			return from, from + len(f.secret), f.label
+	if bare != "" && r.firstLengths[bare[0]]&lengthBit(bare) != 0 {
+		for _, f := range r.found[bare] {
+			if strings.HasPrefix(text[from:], f.secret) {
+				return from, from + len(f.secret), f.label
+			}
 		}
 	}
 	switch {
@@ -112,7 +120,7 @@ type finding struct{ secret, label string }
 func (r *Redactor) label(name, secret string) string {
 	const mostRemembered, mostAlike = 10_000, 16
 	isApart := func(c rune) bool { return c > 'z' || !isWordByte(byte(c)) }
-	label, secret := "<secret:"+name+">", strings.TrimLeftFunc(secret, func(c rune) bool { return isApart(c) || strings.ContainsRune("-._", c) })
+	label, secret := "<secret:"+name+">", strings.TrimLeftFunc(secret, func(c rune) bool { return isApart(c) || isPunctuation(byte(c)) })
 	if len(secret) < shortestSecret || !isMixed(secret) || len(r.found) >= mostRemembered {
 		return label
 	}
@@ -120,9 +128,12 @@ func (r *Redactor) label(name, secret string) string {
 	first := strings.TrimRight(secret[:strings.IndexFunc(secret+" ", isApart)], ".")
 	if alike := r.found[first]; len(alike) < mostAlike && !slices.ContainsFunc(alike, func(f finding) bool { return f.secret == secret }) {
 		r.found[first] = append(alike, finding{secret, label})
+		r.firstLengths[first[0]] |= lengthBit(first)
 	}
 	return label
 }
+
+func lengthBit(word string) uint64 { return 1 << (len(word) % 64) }
 
 func isKey(word string) bool {
 	return len(word) >= shortestKey && slices.ContainsFunc(keyPrefixes, func(prefix string) bool { return strings.HasPrefix(word, prefix) }) && hasRandomRun(word)

@@ -21,6 +21,8 @@ type Reader struct {
 	Workspace string
 	CreatedMS int64
 	Open      bool // a process holds the session
+	// NoProgress leaves out the lines of running commands, which are most of a record's frames.
+	NoProgress bool
 
 	transcript, record *os.File
 	afterMeta          int64

@@ -110,7 +110,7 @@ func inParallel(sessions []proto.SavedSession, visit func(saved *proto.SavedSess
 	var workers sync.WaitGroup
 	for part := range slices.Chunk(sessions, len(sessions)/runtime.GOMAXPROCS(0)+1) {
 		workers.Go(func() {
-			buf := make([]byte, 16<<10)
+			buf := make([]byte, 8<<10)
 			for i := range part {
 				visit(&part[i], buf)
 			}

@@ -97,6 +97,9 @@ func (r *Reader) recorded(at extent) (events []proto.Event) {
 	}
 	damaged := false
 	err := eachLine(io.NewSectionReader(r.record, at.start, at.end-at.start), func(text []byte) {
+		if r.NoProgress && bytes.HasPrefix(text, []byte(`{"v":3,"t":"tool.progress"`)) {
+			return
+		}
 		frame, err := proto.Decode(text)
 		if event, ok := frame.(proto.Event); ok && replayable(event) {
 			events = append(events, event)
