@@ -421,20 +421,3 @@ func TestHTTPCancelsWhatOutlastsTheDrain(t *testing.T) {
 		must(t, s.cmd.Wait())
 	}
 }
-
-func BenchmarkHTTPRun(b *testing.B) {
-	w := newWorld(b)
-	w.env = append(w.env, "NOOB_BASE_URL="+echoServer(b, 1, 20))
-	s := w.http()
-	for b.Loop() {
-		s.result(200, "GET /tasks/"+s.result(202, "POST /tasks", `{"prompt":"hello"}`).ID+"?wait=60", "")
-	}
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.cmd.Process.Pid))
-	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	var kilobytes float64
-	_, _ = fmt.Sscan(peak, &kilobytes)
-	open, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", s.cmd.Process.Pid))
-	b.ReportMetric(kilobytes/1024, "peak-MiB")
-	b.ReportMetric(float64(len(open)), "open-files")
-	b.ReportMetric(s.cpuTime().Seconds()*1000/float64(b.N), "noob-cpu-ms/op")
-}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"noob/core/model/modeltest"
 )
@@ -332,30 +331,4 @@ func (w *world) writeStampTool() {
 	w.write(".noob/tools/stamp", "#!/bin/sh\necho stamped | tee stamp.txt\n")
 	must(w.t, os.Chmod(w.abs(".noob/tools/stamp"), 0o755))
 	w.run("", "trust")
-}
-
-// BenchmarkRelay times a request that repeats so many earlier rounds of 2 KB.
-func BenchmarkRelay(b *testing.B) {
-	for _, rounds := range []int{10, 100, 1000} {
-		b.Run(fmt.Sprint(rounds), func(b *testing.B) {
-			w := newWorld(b)
-			w.env = append(w.env, "NOOB_BASE_URL="+echoServer(b, 1, 1), "NOOB_CTX=10000000")
-			c := w.http().chatClient("long")
-			for n := range rounds {
-				c.messages = append(c.messages, jsonObject{"role": "user", "content": strings.Repeat("word ", 400)}, jsonObject{"role": "assistant", "content": fmt.Sprint(n)})
-			}
-			c.say("start")
-			for b.Loop() {
-				c.say("more")
-			}
-			b.ReportMetric(c.s.cpuTime().Seconds()*1000/float64(b.N), "noob-cpu-ms/op")
-		})
-	}
-}
-
-// cpuTime stops the service.
-func (s *httpService) cpuTime() time.Duration {
-	s.terminate()
-	must(s.w.t, s.cmd.Wait())
-	return s.cmd.ProcessState.UserTime() + s.cmd.ProcessState.SystemTime()
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -110,6 +111,8 @@ func (m *metrics) text(running, waiting int) string {
 	fmt.Fprintln(&out, "noob_turns_running", running)
 	family("noob_turns_waiting", "gauge", "Turns that wait for a slot.")
 	fmt.Fprintln(&out, "noob_turns_waiting", waiting)
+	family("go_goroutines", "gauge", "Goroutines that exist.")
+	fmt.Fprintln(&out, "go_goroutines", runtime.NumGoroutine())
 	const name = "noob_turn_duration_seconds"
 	family(name, "histogram", "From a turn's acceptance to its end.")
 	total := 0
