@@ -9,39 +9,37 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"noob/core/host"
-	"noob/core/policy"
 	"noob/core/session"
 	"noob/proto"
 )
 
 // Run serves one editor until it hangs up or ctx ends. opts is the pattern for every host.
-func Run(ctx context.Context, opts host.Options, version string, in io.Reader, out, diagnostics io.Writer) {
-	a := &agent{opts: opts, version: version, sessions: map[sdk.SessionId]*editorSession{}}
-	a.mu.Lock() // no session opens before conn is set
-	a.conn = sdk.NewAgentSideConnection(a, out, in)
-	a.conn.SetLogger(slog.New(slog.NewTextHandler(diagnostics, &slog.HandlerOptions{Level: slog.LevelWarn})))
-	a.mu.Unlock()
+func Run(ctx context.Context, opts host.Options, version string, in io.Reader, out *os.File, diagnostics io.Writer) {
+	a := &agent{opts: opts, version: version}
+	a.opening.Lock() // no session opens before the editor is set
+	conn := sdk.NewAgentSideConnection(a, out, in)
+	a.editor = editor{conn, out}
+	conn.SetLogger(slog.New(slog.NewTextHandler(diagnostics, &slog.HandlerOptions{Level: slog.LevelWarn})))
+	a.opening.Unlock()
 	select {
-	case <-a.conn.Done():
+	case <-conn.Done():
 	case <-ctx.Done():
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
+	a.opening.Lock()
+	defer a.opening.Unlock()
+	a.gone = true
 	var closing sync.WaitGroup
-	for _, s := range a.sessions {
-		closing.Go(s.close)
+	for id := range a.sessions.Range {
+		closing.Go(func() { a.close(id.(sdk.SessionId)) })
 	}
-	a.sessions = nil
 	closing.Wait()
 }
 
@@ -50,9 +48,11 @@ type agent struct {
 	version string
 	notices atomic.Bool // the editor shows notes apart from the conversation
 
-	mu       sync.Mutex
-	conn     *sdk.AgentSideConnection
-	sessions map[sdk.SessionId]*editorSession // nil once the editor has gone
+	sessions sync.Map // of *editorSession, by id
+
+	opening sync.Mutex // held to open or close a session, for which no prompt waits
+	editor  editor
+	gone    bool
 }
 
 // JSON-RPC's and ACP's error codes.
@@ -122,84 +122,50 @@ func (a *agent) open(cwd string, id sdk.SessionId, servers []sdk.McpServer, repl
 	if !filepath.IsAbs(cwd) {
 		return nil, refuse(codeInvalid, "cwd is %.200q; give the project's absolute path", cwd)
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.sessions == nil {
+	a.opening.Lock()
+	defer a.opening.Unlock()
+	if a.gone {
 		return nil, refuse(codeFailed, "noob is shutting down")
 	}
-	earlier := a.sessions[id]
-	if earlier != nil {
-		earlier.close()
-		delete(a.sessions, id)
-	}
+	wasOpen := a.close(id)
 	opts := a.opts
 	opts.Config, opts.Workspace, opts.Resume, opts.Interactive = opts.Config.Clone(), cwd, string(id), true
+	opts.NoReplay = !replay
 	if len(servers) > 0 {
 		opts.MCPServers, _ = json.Marshal(servers) // they have just been decoded
 	}
-	s, err := newEditorSession(a.conn, opts, replay, a.notices.Load())
+	s, err := newEditorSession(a.editor, opts, a.notices.Load())
 	if err != nil {
 		return nil, refuse(codeFailed, "%v", err)
 	}
-	if id != "" && !s.resumed && earlier == nil {
+	if id != "" && !s.resumed && !wasOpen {
 		s.close()
 		return nil, refuse(codeNotFound, "there is no saved session %s; start a new one", id)
 	}
-	a.sessions[s.id] = s
+	a.sessions.Store(s.id, s)
 	return s, nil
 }
 
+func (a *agent) close(id sdk.SessionId) (wasOpen bool) {
+	s, wasOpen := a.sessions.LoadAndDelete(id)
+	if wasOpen {
+		s.(*editorSession).close()
+	}
+	return wasOpen
+}
+
 func (a *agent) find(id sdk.SessionId) (*editorSession, error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if s := a.sessions[id]; s != nil {
-		return s, nil
+	if s, open := a.sessions.Load(id); open {
+		return s.(*editorSession), nil
 	}
 	return nil, refuse(codeNotFound, "session %.80q is not open; load it first", id)
 }
 
 func (a *agent) CloseSession(_ context.Context, req sdk.CloseSessionRequest) (sdk.CloseSessionResponse, error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if s := a.sessions[req.SessionId]; s != nil {
-		s.close()
-		delete(a.sessions, req.SessionId)
-	}
+	a.opening.Lock()
+	defer a.opening.Unlock()
+	a.close(req.SessionId)
 	return sdk.CloseSessionResponse{}, nil
-}
-
-const sessionsPerPage = 100
-
-func (a *agent) ListSessions(_ context.Context, req sdk.ListSessionsRequest) (list sdk.ListSessionsResponse, err error) {
-	store := session.NewStore(a.opts.Config.Dir)
-	saved, err := store.List()
-	if err != nil {
-		return list, refuse(codeFailed, "%v", err)
-	}
-	passed, project := 0, ""
-	if req.Cursor != nil {
-		if passed, err = strconv.Atoi(*req.Cursor); err != nil || passed < 0 {
-			return list, refuse(codeInvalid, "%.40q is not a cursor from an earlier page", *req.Cursor)
-		}
-	}
-	if req.Cwd != nil {
-		project = policy.Real(*req.Cwd)
-	}
-	for part := range slices.Chunk(saved[min(passed, len(saved)):], sessionsPerPage) {
-		store.Describe(part)
-		for _, s := range part {
-			if s.Workspace != "" && (project == "" || s.Workspace == project) {
-				if len(list.Sessions) == sessionsPerPage {
-					list.NextCursor = new(strconv.Itoa(passed))
-					return list, nil
-				}
-				updated := time.UnixMilli(s.ModifiedMS).UTC().Format(time.RFC3339)
-				list.Sessions = append(list.Sessions, sdk.SessionInfo{SessionId: sdk.SessionId(s.ID), Cwd: s.Workspace, Title: &s.Title, UpdatedAt: &updated})
-			}
-			passed++
-		}
-	}
-	return list, nil
 }
 
 func (a *agent) Prompt(ctx context.Context, req sdk.PromptRequest) (sdk.PromptResponse, error) {

@@ -19,7 +19,7 @@ type call struct {
 	name, brief string
 	args        struct{ Path, Old, New, Content, Prompt string }
 	agent       string // the sub-agent that it waits for
-	diffs       []sdk.ToolCallContent
+	diffs       []object
 	locations   []sdk.ToolCallLocation
 	tail        []string // of what it has printed
 	stale       bool     // the editor has not seen that tail
@@ -82,19 +82,19 @@ func (t *translator) seeCall(event proto.Event) {
 	case *proto.FileEdit:
 		if c := t.calls[e.CallID]; c != nil {
 			path := t.abs(e.Path)
-			diff := sdk.ToolDiffContent(path, e.After, e.Before)
+			change := diff(path, e.Before, e.After)
 			if c.name == "write" && e.Before == "" && strings.TrimSuffix(textfile.LF(c.args.Content), "\n") == e.After {
-				diff = sdk.ToolDiffContent(path, c.args.Content) // a new file
+				change["oldText"], change["newText"] = nil, c.args.Content // a new file
 			}
-			c.diffs, c.locations = append(c.diffs, diff), append(c.locations, sdk.ToolCallLocation{Path: path, Line: new(int64(e.Span.Start))})
+			c.diffs, c.locations = append(c.diffs, change), append(c.locations, sdk.ToolCallLocation{Path: path, Line: new(int64(e.Span.Start))})
 		}
 	case *proto.ToolEnd:
 		t.end(e)
 	case *proto.AskEnd:
 		if c := t.question; c != nil {
-			t.add(sdk.UpdateToolCall(c.id, sdk.WithUpdateStatus(statusOf(e.Yes))))
+			t.add(&card{Update: cardChange, ID: c.id, Status: statusOf(e.Yes)})
 		} else if c := t.newest; c != nil && e.Yes {
-			t.add(sdk.UpdateToolCall(c.id, sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress)))
+			t.add(&card{Update: cardChange, ID: c.id, Status: sdk.ToolCallStatusInProgress})
 		}
 		t.question, t.newest = nil, nil
 	}
@@ -115,13 +115,13 @@ func (t *translator) start(e *proto.ToolStart) {
 	c := t.newCall()
 	c.name, c.brief, t.calls[e.CallID], t.newest = e.Name, e.Brief, c, c
 	_ = json.Unmarshal(e.Args, &c.args) // what is mistyped is left out, and the tool refuses it
-	card := sdk.SessionUpdateToolCall{ToolCallId: c.id, Title: strings.TrimSpace(e.Name + " " + e.Brief), Kind: kindOf(e.Name), Status: sdk.ToolCallStatusInProgress, RawInput: e.Args}
-	if card.Kind == sdk.ToolKindExecute {
-		card.Title = cmp.Or(e.Brief, e.Name)
-	} else if c.args.Path != "" && card.Kind != sdk.ToolKindSearch {
-		card.Locations = []sdk.ToolCallLocation{{Path: t.abs(c.args.Path)}}
+	first := &card{Update: cardStart, ID: c.id, Title: strings.TrimSpace(e.Name + " " + e.Brief), Kind: kindOf(e.Name), Status: sdk.ToolCallStatusInProgress, RawInput: e.Args}
+	if first.Kind == sdk.ToolKindExecute {
+		first.Title = cmp.Or(e.Brief, e.Name)
+	} else if c.args.Path != "" && first.Kind != sdk.ToolKindSearch {
+		first.Locations = []sdk.ToolCallLocation{{Path: t.abs(c.args.Path)}}
 	}
-	t.add(sdk.SessionUpdate{ToolCall: &card})
+	t.add(first)
 }
 
 func (t *translator) end(e *proto.ToolEnd) {
@@ -134,46 +134,38 @@ func (t *translator) end(e *proto.ToolEnd) {
 	if content == nil {
 		content = verbatim(cmp.Or(e.Output, e.Summary))
 	}
-	changes := []sdk.ToolCallUpdateOpt{sdk.WithUpdateStatus(statusOf(e.Error == nil)), sdk.WithUpdateContent(content)}
-	if c.locations != nil {
-		changes = append(changes, sdk.WithUpdateLocations(c.locations))
-	}
-	t.add(sdk.UpdateToolCall(c.id, changes...))
+	t.add(&card{Update: cardChange, ID: c.id, Status: statusOf(e.Error == nil), Content: content, Locations: c.locations})
 }
 
 func (t *translator) showProgress() {
 	for _, c := range t.calls {
 		if c.stale {
 			c.stale = false
-			t.add(sdk.UpdateToolCall(c.id, sdk.WithUpdateContent(verbatim(strings.Join(c.tail, "\n")))))
+			t.add(&card{Update: cardChange, ID: c.id, Content: verbatim(strings.Join(c.tail, "\n"))})
 		}
 	}
 }
 
 // subject returns what a request for permission is about: the call that has
 // just started if the question names it, and otherwise a card of its own.
-func (t *translator) subject(ask *proto.Ask) sdk.ToolCallUpdate {
-	about := sdk.ToolCallUpdate{Status: sdk.PatchSet(sdk.ToolCallStatusPending), Content: sdk.PatchSet(verbatim(ask.Question))}
+func (t *translator) subject(ask *proto.Ask) (update sdk.ToolCallUpdate) {
+	about := card{Status: sdk.ToolCallStatusPending, Content: verbatim(ask.Question)}
 	c := t.newest
 	if c == nil || !c.isNamedIn(ask.Question) {
 		c = t.newCall()
 		t.question = c
-		title, _, _ := strings.Cut(ask.Question, "\n")
-		about.Title = sdk.PatchSet(title)
-		t.add(sdk.StartToolCall(c.id, title, sdk.WithStartKind(sdk.ToolKindOther), sdk.WithStartStatus(sdk.ToolCallStatusPending)))
+		about.Title, _, _ = strings.Cut(ask.Question, "\n")
+		t.add(&card{Update: cardStart, ID: c.id, Title: about.Title, Kind: sdk.ToolKindOther, Status: sdk.ToolCallStatusPending})
 	}
-	if about.ToolCallId = c.id; kindOf(c.name) == sdk.ToolKindEdit {
-		proposed := sdk.ToolDiffContent(t.abs(c.args.Path), c.args.New+c.args.Content, c.args.Old)
-		about.Content = sdk.PatchSet(append(verbatim(ask.Question), proposed))
+	if about.ID = c.id; kindOf(c.name) == sdk.ToolKindEdit {
+		about.Content = append(about.Content, diff(t.abs(c.args.Path), c.args.Old, c.args.New+c.args.Content))
 	}
-	return about
+	text, _ := json.Marshal(about)
+	_ = json.Unmarshal(text, &update) // it has the same fields
+	return update
 }
 
 func (c *call) isNamedIn(question string) bool {
 	first, rest, _ := strings.Cut(question, "\n")
 	return first == "Allow "+c.name+"?" || (rest != "" && textfile.OneLine(rest, 120) == c.brief) || (c.args.Path != "" && strings.Contains(first, c.args.Path))
-}
-
-func verbatim(text string) []sdk.ToolCallContent {
-	return []sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(fence("", text)))}
 }

@@ -11,6 +11,7 @@ import (
 // them on in batches, so that a fast model costs the editor few redraws.
 type outbox struct {
 	wake chan struct{}
+	rush chan struct{} // cuts the pause after a batch short
 	done chan struct{}
 
 	mu      sync.Mutex
@@ -20,18 +21,20 @@ type outbox struct {
 
 const batchInterval = 15 * time.Millisecond
 
-func newOutbox() *outbox { return &outbox{wake: make(chan struct{}, 1), done: make(chan struct{})} }
+func newOutbox() *outbox {
+	return &outbox{wake: make(chan struct{}, 1), rush: make(chan struct{}, 1), done: make(chan struct{})}
+}
 
 func (o *outbox) put(event proto.Event) {
 	o.mu.Lock()
 	o.events = append(o.events, event)
 	o.mu.Unlock()
-	o.nudge()
+	nudge(o.wake)
 }
 
-func (o *outbox) nudge() {
+func nudge(signal chan struct{}) {
 	select {
-	case o.wake <- struct{}{}:
+	case signal <- struct{}{}:
 	default:
 	}
 }
@@ -42,7 +45,8 @@ func (o *outbox) flush() {
 	o.mu.Lock()
 	o.flushes = append(o.flushes, flushed)
 	o.mu.Unlock()
-	o.nudge()
+	nudge(o.wake)
+	nudge(o.rush)
 	select {
 	case <-flushed:
 	case <-o.done:
@@ -65,7 +69,10 @@ func (o *outbox) drain(send func([]proto.Event)) {
 			close(flushed)
 		}
 		if len(events) > 0 && streams(events[len(events)-1]) {
-			time.Sleep(batchInterval)
+			select {
+			case <-time.After(batchInterval):
+			case <-o.rush:
+			}
 		}
 	}
 }

@@ -1,8 +1,11 @@
 package acp
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
+	"io"
 	"sync"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -11,11 +14,17 @@ import (
 	"noob/proto"
 )
 
+// An editor is the other end of the connection.
+type editor struct {
+	conn *sdk.AgentSideConnection
+	out  io.Writer // which conn writes to as well, whole lines at a time
+}
+
 // An editorSession joins one host to the editor.
 type editorSession struct {
 	id      sdk.SessionId
 	resumed bool
-	conn    *sdk.AgentSideConnection
+	editor  editor
 	host    *host.Host
 	outbox  *outbox
 	updates translator
@@ -25,9 +34,10 @@ type editorSession struct {
 	sending sync.Mutex
 	closed  bool // under sending
 
-	mu      sync.Mutex
-	setup   proto.Setup
-	current *outcome // of what holds running
+	mu        sync.Mutex
+	setup     proto.Setup
+	replaying bool     // until then the outbox is idle, and updates is free
+	current   *outcome // of what holds running
 }
 
 type outcome struct {
@@ -35,26 +45,29 @@ type outcome struct {
 	err   error
 }
 
-func newEditorSession(conn *sdk.AgentSideConnection, opts host.Options, replay, notices bool) (*editorSession, error) {
-	s := &editorSession{conn: conn, outbox: newOutbox(), asking: map[int]context.CancelFunc{}}
+// A replay is sent as it is read, so that it takes no memory.
+const replayBatch = 32
+
+func newEditorSession(to editor, opts host.Options, notices bool) (*editorSession, error) {
+	s := &editorSession{editor: to, outbox: newOutbox(), asking: map[int]context.CancelFunc{}}
 	s.updates = translator{notices: notices, calls: map[string]*call{}}
-	skipping := false
 	h, err := host.New(opts, func(event proto.Event) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		switch e := event.(type) {
 		case *proto.SessionStart:
 			if s.setup = e.Setup; s.id == "" {
-				s.id, s.resumed, skipping = sdk.SessionId(e.ID), e.Resumed, e.Resumed && !replay
+				s.id, s.resumed, s.replaying = sdk.SessionId(e.ID), e.Resumed, e.Resumed
 			}
-			s.outbox.put(event)
-			return
 		case *proto.SessionState:
 			s.setup = e.Setup
-		case *proto.ReplayEnd:
-			skipping = false
 		}
-		if !skipping && !s.current.takes(event) {
+		if s.replaying {
+			s.updates.see(event)
+			if s.replaying = s.updates.replaying; len(s.updates.pending) >= replayBatch {
+				s.post()
+			}
+		} else if !s.current.takes(event) {
 			s.outbox.put(event)
 		}
 	})
@@ -141,19 +154,25 @@ func (s *editorSession) await(ctx context.Context, cmd proto.Command, result *ou
 	return result.err
 }
 
-func (s *editorSession) deliver(events []proto.Event) {
-	post := func() {
-		for _, update := range s.updates.take() {
-			// An editor that has gone closes its end of standard input too, which ends the run.
-			_ = s.conn.SessionUpdate(context.Background(), sdk.SessionNotification{SessionId: s.id, Update: update})
-		}
+// post sends the updates so far.
+func (s *editorSession) post() {
+	var lines bytes.Buffer
+	encoder := json.NewEncoder(&lines)
+	encoder.SetEscapeHTML(false)
+	for _, update := range s.updates.take() {
+		_ = encoder.Encode(object{"jsonrpc": "2.0", "method": sdk.ClientMethodSessionUpdate, "params": object{"sessionId": s.id, "update": update}}) // plain values
 	}
+	// An editor that has gone closes its end of standard input too, which ends the run.
+	_, _ = lines.WriteTo(s.editor.out)
+}
+
+func (s *editorSession) deliver(events []proto.Event) {
 	for _, event := range events {
 		s.updates.see(event)
 		switch e := event.(type) {
 		case *proto.Ask:
 			about := s.updates.subject(e)
-			post()
+			s.post()
 			ctx, cancel := context.WithCancel(context.Background())
 			s.asking[e.AskID] = cancel
 			go s.askPermission(ctx, e.AskID, about)
@@ -164,12 +183,12 @@ func (s *editorSession) deliver(events []proto.Event) {
 			}
 		}
 	}
-	post()
+	s.post()
 }
 
 // askPermission takes anything but the choice to allow as no.
 func (s *editorSession) askPermission(ctx context.Context, askID int, about sdk.ToolCallUpdate) {
-	answer, err := s.conn.RequestPermission(ctx, sdk.RequestPermissionRequest{SessionId: s.id, ToolCall: about, Options: []sdk.PermissionOption{
+	answer, err := s.editor.conn.RequestPermission(ctx, sdk.RequestPermissionRequest{SessionId: s.id, ToolCall: about, Options: []sdk.PermissionOption{
 		{OptionId: "allow", Name: "Allow", Kind: sdk.PermissionOptionKindAllowOnce},
 		{OptionId: "reject", Name: "Reject", Kind: sdk.PermissionOptionKindRejectOnce},
 	}})

@@ -26,12 +26,12 @@ type translator struct {
 	question *call            // the card of an open ask that belongs to no call
 	count    int
 
-	pending []sdk.SessionUpdate
+	pending []any           // each a chunk, a *card or an sdk.SessionUpdate
 	run     strings.Builder // neighbouring deltas, joined
 	thought bool            // the run is of reasoning
 }
 
-func (t *translator) add(update sdk.SessionUpdate) {
+func (t *translator) add(update any) {
 	t.endRun()
 	t.pending = append(t.pending, update)
 }
@@ -45,18 +45,18 @@ func (t *translator) say(piece string, thought bool) {
 }
 
 func (t *translator) endRun() {
-	chunk := sdk.UpdateAgentMessageText
+	update := "agent_message_chunk"
 	if t.thought {
-		chunk = sdk.UpdateAgentThoughtText
+		update = "agent_thought_chunk"
 	}
 	if t.run.Len() > 0 {
-		t.pending = append(t.pending, chunk(t.run.String()))
+		t.pending = append(t.pending, newChunk(update, t.run.String()))
 		t.run.Reset()
 	}
 }
 
 // take returns the updates so far.
-func (t *translator) take() []sdk.SessionUpdate {
+func (t *translator) take() []any {
 	t.endRun()
 	t.showProgress()
 	updates := t.pending
@@ -81,7 +81,7 @@ func (t *translator) see(event proto.Event) {
 			t.add(sdk.SessionUpdate{ConfigOptionUpdate: &sdk.SessionConfigOptionUpdate{ConfigOptions: modeOptions(e.Mode)}})
 		}
 	case *proto.UserEcho:
-		t.add(sdk.UpdateUserMessageText(e.Text))
+		t.add(newChunk("user_message_chunk", e.Text))
 	case *proto.PlanState:
 		entries := make([]sdk.PlanEntry, len(e.Steps))
 		for i, step := range e.Steps {
@@ -110,24 +110,12 @@ func (t *translator) see(event proto.Event) {
 }
 
 // note shows noob's own words. Editors render Markdown, which would fold a table's columns.
-func (t *translator) note(text string, diff bool) {
+func (t *translator) note(text string, isDiff bool) {
 	language := ""
-	if diff {
+	if isDiff {
 		language = "diff"
 	}
 	t.say("\n\n"+fence(language, text)+"\n\n", false)
-}
-
-func fence(language, text string) string {
-	longest, run := 2, 0
-	for _, b := range []byte(text) {
-		if run++; b != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	marks := strings.Repeat("`", longest+1)
-	return marks + language + "\n" + strings.TrimSuffix(text, "\n") + "\n" + marks
 }
 
 func (t *translator) offerCommands(result json.RawMessage) {
