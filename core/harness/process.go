@@ -1,11 +1,8 @@
 package harness
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -23,7 +20,6 @@ const (
 	exitPatience    = 5 * time.Second // after its last word
 	silencePatience = time.Minute
 	queryPatience   = 2 * time.Minute
-	maxRecord       = 64 << 20
 	maxAnswer       = 512 << 20
 )
 
@@ -152,35 +148,6 @@ func feedText(text string) func(io.WriteCloser) {
 			stdin.Close()
 		}()
 	}
-}
-
-// readRecords sends the lines that are not JSON objects to stray.
-func (r *run) readRecords(from io.Reader, stray io.Writer, handle func([]byte) error) error {
-	lines := bufio.NewScanner(from)
-	lines.Buffer(make([]byte, 64<<10), maxRecord)
-	for lines.Scan() {
-		line := bytes.TrimSpace(lines.Bytes())
-		if !bytes.HasPrefix(line, []byte("{")) || !json.Valid(line) {
-			fmt.Fprintf(stray, "%.300s\n", line)
-			continue
-		}
-		record := bytes.Clone(line)
-		r.passNative(record)
-		if err := handle(record); err != nil {
-			return err
-		}
-	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return r.fail(ProtocolError, fmt.Sprintf("printed a line of over %d MiB", maxRecord>>20), "")
-	}
-	return lines.Err()
-}
-
-// decode reads a record that is known to be JSON. A field of another type than
-// expected stays empty, so that a newer harness's records still count.
-func decode[T any](record []byte) (value T) {
-	_ = json.Unmarshal(record, &value)
-	return value
 }
 
 // query runs a command that only prints. It prints to a file, because a program

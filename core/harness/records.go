@@ -1,79 +1,86 @@
 package harness
 
 import (
+	"bufio"
+	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"maps"
-	"os"
+	"io"
 	"slices"
-
-	"noob/core/guard"
-	"noob/core/textfile"
+	"unicode/utf8"
 )
 
-// watchRecords returns what takes back the harmful changes to files that a harness has good reason to write.
-func (r *run) watchRecords() (restore func()) {
-	f := r.footprint()
-	signIns, profile := f.readSignIns(), readPlain(f.profile)
-	put := func(path string, data []byte) {
-		r.reportUndone(guard.Report{Paths: []string{path}, Err: textfile.Write(path, data, 0o600)})
-	}
-	readable := map[string][]byte{}
-	for _, path := range []string{f.signIns, f.profile} {
-		if isReadable(path) {
-			readable[path] = readPlain(path)
+const (
+	maxRecord = 64 << 20
+	maxString = 8 << 20 // no model writes that much at once, so only a tool's output is ever cut
+	cutMark   = " [noob left out the rest]"
+)
+
+// readRecords hands on each line that is a JSON object, and sends the others to stray.
+func (r *run) readRecords(from io.Reader, stray io.Writer, handle func([]byte) error) error {
+	lines := bufio.NewReaderSize(from, 64<<10)
+	for {
+		line, err := readLine(lines)
+		if errors.Is(err, bufio.ErrTooLong) {
+			return r.fail(ProtocolError, fmt.Sprintf("printed a line of over %d MiB", maxRecord>>20), "")
 		}
-	}
-	return func() {
-		for path, before := range readable {
-			if isReadable(path) {
-				continue
+		if line = bytes.TrimSpace(line); bytes.HasPrefix(line, []byte("{")) && json.Valid(line) {
+			r.passNative(line)
+			if err := handle(line); err != nil {
+				return err
 			}
-			if os.RemoveAll(path); before != nil { // a link, say, behind which the checks below would not look
-				put(path, before)
-			}
+		} else if len(line) > 0 {
+			fmt.Fprintf(stray, "%.300s\n", line)
 		}
-		now := f.readSignIns()
-		count := len(now)
-		maps.DeleteFunc(now, func(name string, entry json.RawMessage) bool {
-			return isWellKnown(entry) && !isWellKnown(signIns[name])
-		})
-		if len(now) < count {
-			text, _ := json.MarshalIndent(now, "", "  ")
-			put(f.signIns, text)
-		}
-		had := claudeGrants(profile)
-		if profile != nil && slices.ContainsFunc(claudeGrants(readPlain(f.profile)), func(grant string) bool { return !slices.Contains(had, grant) }) {
-			put(f.profile, profile)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
 		}
 	}
 }
 
-// isReadable reports whether a path holds plain JSON, or nothing.
-func isReadable(path string) bool {
-	_, err := os.Lstat(path)
-	return err != nil || json.Valid(readPlain(path))
-}
-
-// isWellKnown recognises a sign-in from whose address OpenCode fetches settings, plugins included.
-func isWellKnown(signIn json.RawMessage) bool {
-	return decode[toolArgs](signIn).text("type") == "wellknown"
-}
-
-// claudeGrants lists the MCP servers, permissions and trusted folders in a .claude.json.
-func claudeGrants(profile []byte) (grants []string) {
-	top := decode[toolArgs](profile)
-	scopes := decode[map[string]toolArgs](top["projects"])
-	add := func(name string, scope toolArgs) {
-		for _, key := range []string{"mcpServers", "env", "allowedTools", "enabledMcpjsonServers", "enableAllProjectMcpServers", "hasTrustDialogAccepted"} {
-			if value := fmt.Sprint(decode[any](scope[key])); !slices.Contains([]string{"<nil>", "false", "[]", "map[]"}, value) {
-				grants = append(grants, name+" "+key+" "+value)
+// readLine cuts each JSON string short at maxString, so that a flood of output costs neither the memory nor the turn.
+func readLine(from *bufio.Reader) (line []byte, err error) {
+	var inString, cutting bool
+	length, escape := 0, 0 // escape counts the bytes left of one
+	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
+		var piece []byte
+		piece, err = from.ReadSlice('\n')
+		if !cutting && cap(line)-len(line) < len(piece) {
+			line = slices.Grow(line, max(len(piece), len(line)))
+		}
+		for _, b := range piece {
+			switch {
+			case escape > 0:
+				if escape--; b == 'u' {
+					escape = 4
+				}
+			case b == '"':
+				inString, cutting, length = !inString, false, 0
+			case inString:
+				if b == '\\' {
+					escape = 1
+				}
+				if length >= maxString && !cutting && utf8.RuneStart(b) {
+					line, cutting = append(line, cutMark...), true
+				}
+			}
+			if !cutting {
+				line, length = append(line, b), length+1
 			}
 		}
+		if len(line) > maxRecord {
+			return nil, bufio.ErrTooLong
+		}
 	}
-	add("", top)
-	for name, scope := range scopes {
-		add(name, scope)
-	}
-	return grants
+	return line, err
+}
+
+// decode reads a record that is known to be JSON. A field of another type than
+// expected stays empty, so that a newer harness's records still count.
+func decode[T any](record []byte) (value T) {
+	_ = json.Unmarshal(record, &value)
+	return value
 }

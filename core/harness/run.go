@@ -97,7 +97,7 @@ func (r *run) take(ctx context.Context) error {
 		return err
 	}
 	if r.sandboxed {
-		defer r.watchRecords()()
+		defer r.watchStateFiles()()
 	}
 	switch r.Name {
 	case Codex:
@@ -249,11 +249,13 @@ func (r *run) noteRefusal(what string) {
 	r.note("%s asked for permission, which approval %s refuses: %s", r.Title(), r.Approval, textfile.OneLine(what, 120))
 }
 
-// prompt is the text that the harness is sent.
-func (r *run) prompt() string {
+func (r *run) prompt() string { return WithSkills(r.Prompt, r.Skills) }
+
+// WithSkills has a prompt tell the model to load skills first.
+func WithSkills(prompt string, skills []string) string {
 	var text strings.Builder
-	for _, name := range r.Skills {
+	for _, name := range skills {
 		fmt.Fprintf(&text, "Before you start, load the skill %q with your skill tool, and follow it.\n\n", name)
 	}
-	return text.String() + r.Prompt
+	return text.String() + prompt
 }
