@@ -160,6 +160,42 @@ func TestFlowHoldsNoobToEachAccess(t *testing.T) {
 	w.flow("", "flow.ts").is(t, 1, "", "HARNESS_CAPABILITY_UNSUPPORTED")
 }
 
+func TestFlowsInTwoProcessesShareAWorkspaceOnlyToRead(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	begun := make(chan struct{})
+	w.fakeHarnesses(func(call harnesstest.Call) harnesstest.Turn {
+		if strings.HasPrefix(call.Prompt, "hold") {
+			begun <- struct{}{}
+			<-t.Context().Done()
+		}
+		return harnesstest.Turn{Text: "ok"}
+	})
+	w.write("a/b/c", "")
+	w.write("z/c", "")
+	w.write("try.ts", `import { codex, defineWorkflow, env, executeWorkflow } from "noob/flow";
+		for (const [prompt, access, workspaceRoot] of JSON.parse(env.RUNS)) {
+			const run = (c) => c.run(prompt, { access, harness: codex() }).catch((e) => e.code.slice(-8));
+			console.log(await executeWorkflow(defineWorkflow({ run }), { workspaceRoot }));
+		}`)
+	flowBinary(t)
+	try := func(runs string) *exec.Cmd {
+		cmd := w.command("flow", "try.ts")
+		cmd.Env = append([]string{"RUNS=" + runs}, w.env...)
+		return cmd
+	}
+	const others = `[["go","read","a"], ["go","read","."], ["go","full","a"], ["go","full","."], ["go","full","a/b"], ["go","full","z"]]`
+	for access, reads := range map[string]string{"read": "ok\nok\n", "full": "CONFLICT\nCONFLICT\n"} {
+		holder := try(`[["hold","` + access + `","a"]]`)
+		must(t, w.start(holder))
+		<-begun
+		w.finish(try(others), "").is(t, 0, reads+"CONFLICT\nCONFLICT\nCONFLICT\nok\n")
+		_ = holder.Process.Kill()
+		_ = holder.Wait()
+	}
+	w.finish(try(`[["go","full","a"]]`), "").is(t, 0, "ok\n")
+}
+
 func TestFlowLeavesNothingRunning(t *testing.T) {
 	const linger = stubborn + "echo >up; wait"
 	quoted, _ := json.Marshal(linger)

@@ -230,7 +230,7 @@ func TestTheJournalIsPrivateAndHoldsContentOnlyWhenTold(t *testing.T) {
 			t.Fatal(err)
 		}
 		if record == RecordNothing {
-			r.same(r.sh("ls -A $HOME"), "")
+			r.same(r.sh("find $HOME -type f -size +0"), "")
 			continue
 		}
 		data, _ := os.ReadFile(r.journals()[0])

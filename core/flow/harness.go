@@ -109,15 +109,3 @@ func (x External) explain(err error) error {
 	}
 	return err
 }
-
-// tokensIn finds what a request cost, also when a sub-agent made it.
-func tokensIn(frame proto.Frame) (proto.Tokens, bool) {
-	switch e := frame.(type) {
-	case *proto.Usage:
-		return e.Usage, true
-	case *proto.AgentEvent:
-		inner, _ := proto.Decode(e.Event)
-		return tokensIn(inner)
-	}
-	return proto.Tokens{}, false
-}

@@ -14,7 +14,7 @@ import (
 type Work struct {
 	worktree.Saved
 	repo     *worktree.Repo
-	root     string
+	c        *Context
 	confined bool
 }
 
@@ -32,7 +32,7 @@ func AwaitApply() {
 func (r *Run) snapshot() *Error {
 	copying.Lock()
 	defer copying.Unlock()
-	release, failure := (&claim{r.c.Root, false, r.head.Label}).take()
+	release, failure := r.c.claim(false, r.head.Label)
 	if failure != nil {
 		return failure
 	}
@@ -69,7 +69,7 @@ func (r *Run) turnInWorktree() *Error {
 		failure = r.turn(tree.CopyOf(r.c.Root), tree.CopyOf(r.dir))
 	}
 	saved, err := tree.Save("Work of " + r.head.Label + " by " + r.head.Harness)
-	r.result.Work = &Work{saved, r.repo, r.c.Root, r.opts.Access != Full}
+	r.result.Work = &Work{saved, r.repo, r.c, r.opts.Access != Full}
 	if err != nil && failure == nil {
 		return because(IsolationFailed, "the run's work is in "+tree.Dir+", but git could not commit it", err)
 	}
@@ -81,7 +81,7 @@ func (r *Run) turnInWorktree() *Error {
 func (w *Work) Apply() error {
 	copying.Lock()
 	defer copying.Unlock()
-	release, failure := (&claim{w.root, true, "applying " + w.Branch}).take()
+	release, failure := w.c.claim(true, "applying "+w.Branch)
 	if failure != nil {
 		return failure
 	}

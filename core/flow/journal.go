@@ -39,15 +39,23 @@ type journal struct {
 	mask policy.Mask // a harness may print what it was given
 }
 
-// stateFolder is a private folder of noob's that lies outside the workspace.
-func (c *Context) stateFolder(name string) (string, error) {
-	state := getenv(c.environ, "XDG_STATE_HOME")
-	if home := getenv(c.environ, "HOME"); !filepath.IsAbs(state) {
+func stateHome(environ []string) (string, error) {
+	state := getenv(environ, "XDG_STATE_HOME")
+	if home := getenv(environ, "HOME"); !filepath.IsAbs(state) {
 		if state = filepath.Join(home, ".local", "state"); !filepath.IsAbs(home) {
 			return "", errors.New("neither XDG_STATE_HOME nor HOME names a folder")
 		}
 	}
-	dir := policy.Real(filepath.Join(state, "noob", name))
+	return policy.Real(filepath.Join(state, "noob")), nil
+}
+
+// stateFolder is a private folder of noob's that lies outside the workspace.
+func (c *Context) stateFolder(name string) (string, error) {
+	state, err := stateHome(c.environ)
+	if err != nil {
+		return "", err
+	}
+	dir := policy.Real(filepath.Join(state, name))
 	if policy.Within(dir, c.Root) {
 		return "", fmt.Errorf("%s lies inside the workspace", dir)
 	}

@@ -10,10 +10,12 @@ import (
 
 	"noob/core/config"
 	"noob/core/endpoint"
+	"noob/core/harness"
 	"noob/core/host"
 	"noob/core/model"
 	"noob/core/sandbox"
 	"noob/core/subagent"
+	"noob/core/surface/oneway"
 	"noob/core/textfile"
 	"noob/core/trust"
 	"noob/proto"
@@ -80,6 +82,9 @@ func (n Noob) Run(ctx context.Context, t Turn) (reply Reply, err error) {
 	}
 }
 
+// modelClient is shared, so that runs reuse its connections and what it has learnt of a server.
+var modelClient = sync.OnceValue(model.NewClient)
+
 func (n Noob) options(t Turn) (host.Options, error) {
 	overrides := Env{"NOOB_SANDBOX": new("workspace")} // the run's access decides, whatever the user's settings say
 	if t.Dir != t.Origin {
@@ -94,6 +99,7 @@ func (n Noob) options(t Turn) (host.Options, error) {
 		return host.Options{}, err
 	}
 	finder := endpoint.NewFinder(cfg, t.Environ)
+	finder.Client, finder.Machine.Client = modelClient(), modelClient()
 	finder.Progress = func(progress *proto.ModelProgress) { t.OnFrame(progress) }
 	return host.Options{
 		Config: cfg, Finder: finder, Environ: t.Environ, Workspace: t.Dir, TrustAs: t.Origin,
@@ -113,9 +119,7 @@ func (n Noob) config(t Turn, overrides Env) (*config.Config, error) {
 // askForSkills has a turn's prompt name its skills. The function warns of those that the model has not loaded.
 func askForSkills(t *Turn) (warn func()) {
 	missing, show := slices.Clone(t.Skills), t.OnFrame
-	for _, name := range t.Skills {
-		t.Prompt = fmt.Sprintf("Before you start, load the skill %q with your skill tool, and follow it.\n\n%s", name, t.Prompt)
-	}
+	t.Prompt = harness.WithSkills(t.Prompt, t.Skills)
 	t.OnFrame = func(frame proto.Event) {
 		if call, ok := frame.(*proto.ToolStart); ok && call.Name == "skill" {
 			missing = slices.DeleteFunc(missing, func(name string) bool { return name == call.Brief })
@@ -162,7 +166,7 @@ func takeLane(ctx context.Context, opts host.Options) (leave func(), _ error) {
 
 // converse runs one turn in a host of its own, so that each run of a session has its own access and environment.
 func converse(ctx context.Context, opts host.Options, prompt string, t Turn) (reply Reply, err error) {
-	var text strings.Builder
+	var outcome oneway.Outcome
 	resumed := false
 	opts.OnFailure = func(cause error) {
 		err = &Error{Code: TurnFailed, Cause: cause}
@@ -171,18 +175,10 @@ func converse(ctx context.Context, opts host.Options, prompt string, t Turn) (re
 		}
 	}
 	h, startErr := host.New(opts, func(event proto.Event) {
-		switch e := event.(type) {
-		case *proto.SessionStart:
-			reply.Session.ID, resumed = e.ID, e.Resumed
-		case *proto.TextDelta:
-			text.WriteString(e.D)
-		case *proto.TurnStart, *proto.ToolStart, *proto.TextRetract:
-			text.Reset()
-		case *proto.Mend:
-			if e.Kind == proto.MendLoop || e.Kind == proto.MendGarbled { // the model is asked again
-				text.Reset()
-			}
+		if start, ok := event.(*proto.SessionStart); ok {
+			reply.Session.ID, resumed = start.ID, start.Resumed
 		}
+		outcome.See(event)
 		if t.OnFrame(event); t.OnNative != nil {
 			if frame, err := proto.Append(nil, event); err == nil {
 				t.OnNative(frame[:len(frame)-1])
@@ -202,6 +198,6 @@ func converse(ctx context.Context, opts host.Options, prompt string, t Turn) (re
 	if ctx.Err() != nil {
 		return reply, ctx.Err()
 	}
-	reply.Text = strings.TrimSpace(text.String())
+	reply.Text = strings.TrimSpace(outcome.Answer())
 	return reply, err
 }

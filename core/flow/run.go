@@ -14,6 +14,7 @@ import (
 	"noob/core/flow/schema"
 	"noob/core/flow/worktree"
 	"noob/core/host"
+	"noob/core/surface/oneway"
 	"noob/proto"
 )
 
@@ -146,7 +147,7 @@ func (r *Run) admit() (failure *Error) {
 	if r.opts.Isolate {
 		return r.snapshot()
 	}
-	return r.hold((&claim{r.c.Root, r.opts.Access != Read, r.head.Label}).take())
+	return r.hold(r.c.claim(r.opts.Access != Read, r.head.Label))
 }
 
 func (r *Run) checkOptions() *Error {
@@ -239,9 +240,9 @@ func (r *Run) turn(root, dir string) *Error {
 }
 
 func (r *Run) onFrame(frame proto.Event) {
-	if used, ok := tokensIn(frame); ok {
+	if used, ok := oneway.Unwrap(frame).(*proto.Usage); ok {
 		r.mu.Lock()
-		r.result.Usage.add(usageOf(used))
+		r.result.Usage.add(usageOf(used.Usage))
 		r.mu.Unlock()
 	}
 	event := r.event(RunFrame)

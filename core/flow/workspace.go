@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"noob/core/policy"
 )
@@ -75,72 +74,4 @@ func getenv(environ []string, name string) string {
 		}
 	}
 	return ""
-}
-
-// A claim is one use of a workspace. Claims hold across the executions of a process.
-type claim struct {
-	root   string
-	writes bool
-	holder string
-}
-
-var claims struct {
-	sync.Mutex
-	held []*claim
-}
-
-// take admits any number of readers, or one writer.
-func (c *claim) take() (release func(), _ *Error) {
-	claims.Lock()
-	defer claims.Unlock()
-	for _, other := range claims.held {
-		if (c.writes || other.writes) && (policy.Within(c.root, other.root) || policy.Within(other.root, c.root)) {
-			doing := map[bool]string{false: "reading", true: "writing to"}[other.writes]
-			return nil, fail(WorkspaceConflict, "%s is %s %s, and writing needs it alone; wait for that first, or isolate the runs that write", other.holder, doing, other.root)
-		}
-	}
-	claims.held = append(claims.held, c)
-	return func() {
-		claims.Lock()
-		defer claims.Unlock()
-		claims.held = slices.DeleteFunc(claims.held, func(held *claim) bool { return held == c })
-	}, nil
-}
-
-// slots admits runs in the order in which they were started.
-type slots struct {
-	mu      sync.Mutex
-	free    int
-	waiting []chan struct{}
-}
-
-// enter returns a ticket that is closed when its holder has a slot. Every ticket is given to leave.
-func (s *slots) enter() chan struct{} {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	ticket := make(chan struct{})
-	if s.free > 0 {
-		s.free--
-		close(ticket)
-	} else {
-		s.waiting = append(s.waiting, ticket)
-	}
-	return ticket
-}
-
-func (s *slots) leave(ticket chan struct{}) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	select {
-	case <-ticket:
-	default:
-		s.waiting = slices.DeleteFunc(s.waiting, func(other chan struct{}) bool { return other == ticket })
-		return
-	}
-	if len(s.waiting) == 0 {
-		s.free++
-		return
-	}
-	close(s.waiting[0])
-	s.waiting = s.waiting[1:]
 }
