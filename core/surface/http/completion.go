@@ -20,7 +20,7 @@ type completionRequest struct {
 	Tools    []json.RawMessage `json:"tools"`
 	Messages []struct {
 		Role      string     `json:"role"`
-		Content   content    `json:"content"`
+		Content   any        `json:"content"`
 		Reasoning string     `json:"reasoning_content"`
 		CallID    string     `json:"tool_call_id"`
 		Calls     []wireCall `json:"tool_calls"`
@@ -37,49 +37,48 @@ type wireCall struct {
 	} `json:"function"`
 }
 
-type content struct {
-	text   string
-	images []model.Image
-}
-
-func (c *content) UnmarshalJSON(data []byte) error {
-	if data[0] != '[' {
-		return json.Unmarshal(data, &c.text)
+// readContent takes a decoded value, since a type with its own UnmarshalJSON would scan all of the text twice more.
+func readContent(content any) (text string, images []model.Image, ok bool) {
+	parts, isList := content.([]any)
+	if !isList {
+		text, ok = content.(string)
+		return text, nil, ok || content == nil
 	}
-	var parts []struct {
-		Type, Text string
-		Image      struct{ URL string } `json:"image_url"`
-	}
-	err := json.Unmarshal(data, &parts)
 	var texts []string
-	for _, part := range parts {
-		mediaType, encoded, inline := strings.Cut(strings.TrimPrefix(part.Image.URL, "data:"), ";base64,")
-		switch {
-		case part.Type == "text":
-			texts = append(texts, part.Text)
+	for _, value := range parts {
+		part, _ := value.(object)
+		image, _ := part["image_url"].(object)
+		url, _ := image["url"].(string)
+		mediaType, encoded, inline := strings.Cut(strings.TrimPrefix(url, "data:"), ";base64,")
+		switch words, isText := part["text"].(string); {
+		case isText:
+			texts = append(texts, words)
 		case inline && slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType):
-			c.images = append(c.images, model.Image{Type: mediaType, Base64: encoded})
+			images = append(images, model.Image{Type: mediaType, Base64: encoded})
 		default: // a refusal would come back with every later request of the session
 			texts = append(texts, "[an attachment was left out: only text and inline images reach the model]")
 		}
 	}
-	c.text = strings.Join(texts, "\n")
-	return err
+	return strings.Join(texts, "\n"), images, true
 }
 
 func (req *completionRequest) exchange() (x host.Exchange, err error) {
 	x.Tools = req.Tools
 	for i, m := range req.Messages {
-		it := model.Item{Role: m.Role, Text: m.Content.text}
+		text, images, ok := readContent(m.Content)
+		if !ok {
+			return x, invalid(fmt.Sprintf("cannot read the content of message %d", i), "give a string or a list of parts")
+		}
+		it := model.Item{Role: m.Role, Text: text}
 		switch instructs := m.Role == "system" || m.Role == "developer"; {
 		case instructs && x.Messages == nil:
 			x.System = strings.TrimSpace(x.System + "\n\n" + it.Text)
 			continue
 		case instructs || m.Role == model.User:
 			it = session.PromptItem(it.Text, "")
-			it.Images = m.Content.images
+			it.Images = images
 		case m.Role == model.Tool:
-			it.CallID, it.Images = m.CallID, m.Content.images
+			it.CallID, it.Images = m.CallID, images
 		case m.Role == model.Assistant:
 			it.Reasoning = m.Reasoning
 			for _, call := range m.Calls {

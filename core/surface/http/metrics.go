@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"noob/core/surface/oneway"
 	"noob/proto"
 )
 
@@ -70,7 +71,7 @@ func (m *metrics) countTurn(status proto.JobState, took time.Duration) {
 func (m *metrics) watcher() func(proto.Event) {
 	tools := map[string]string{}
 	return func(event proto.Event) {
-		switch e := unwrap(event).(type) {
+		switch e := oneway.Unwrap(event).(type) {
 		case *proto.ToolStart:
 			if tools[e.CallID] = e.Name; len(e.Name) > 64 || strings.ContainsFunc(e.Name, func(r rune) bool { return r <= ' ' || r > '~' }) {
 				tools[e.CallID] = "other"

@@ -3,6 +3,7 @@ package http
 import (
 	"crypto/rand"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"os"
 	"strings"
@@ -121,9 +122,7 @@ func (c *completion) send(choice object, more object) {
 }
 
 func (c *completion) withHead(fields object) object {
-	for key, value := range c.head {
-		fields[key] = value
-	}
+	maps.Copy(fields, c.head)
 	return fields
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"noob/core/host"
 	"noob/core/session"
+	"noob/core/surface/oneway"
 	"noob/proto"
 )
 
@@ -28,33 +29,16 @@ type result struct {
 	Answer  string         `json:"answer"`
 	Error   *proto.Failure `json:"error,omitempty"`
 	Denied  []string       `json:"denied,omitempty"` // the questions that were answered no
-	Usage   usage          `json:"usage"`
+	Usage   oneway.Usage   `json:"usage"`
 
 	code int // for a failure
-}
-
-type usage struct {
-	Prompt       int           `json:"prompt"`
-	CachedPrompt int           `json:"cached_prompt"`
-	Completion   int           `json:"completion"`
-	Cost         *proto.Number `json:"cost,omitempty"`
-}
-
-func (u *usage) add(tokens proto.Tokens) {
-	u.Prompt, u.CachedPrompt, u.Completion = u.Prompt+tokens.Prompt, u.CachedPrompt+tokens.CachedPrompt, u.Completion+tokens.Completion
-	if tokens.Cost != nil && u.Cost != nil {
-		u.Cost = new(*u.Cost + *tokens.Cost)
-	} else if tokens.Cost != nil {
-		u.Cost = tokens.Cost
-	}
 }
 
 // A tally works out a turn's result from its events.
 type tally struct {
 	mu          sync.Mutex
 	result      result
-	answer      []byte // the newest reply's text
-	settled     int    // how much of it a retraction leaves
+	outcome     oneway.Outcome
 	interrupted bool
 }
 
@@ -64,23 +48,10 @@ func (t *tally) see(event proto.Event) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	r := &t.result
-	if spent, ok := unwrap(event).(*proto.Usage); ok {
-		r.Usage.add(spent.Usage)
-	}
+	t.outcome.See(event)
 	switch e := event.(type) {
 	case *proto.SessionStart:
 		r.Status, r.Session = proto.JobRunning, e.ID
-	case *proto.TextDelta:
-		t.answer = append(t.answer, e.D...)
-	case *proto.TextRetract:
-		t.answer = t.answer[:t.settled]
-	case *proto.ToolEnd:
-		t.answer, t.settled = nil, 0
-	case *proto.Mend:
-		if e.Kind == proto.MendLoop || e.Kind == proto.MendGarbled {
-			t.answer = nil // the model is asked again
-		}
-		t.settled = len(t.answer)
 	case *proto.TurnEnd:
 		t.interrupted = e.Interrupted
 	case *proto.Ask:
@@ -88,17 +59,6 @@ func (t *tally) see(event proto.Event) {
 	case *proto.Error:
 		r.Error, r.code = &proto.Failure{Kind: proto.KindError, Message: e.Line}, http.StatusInternalServerError
 	}
-}
-
-// unwrap returns the event that a sub-agent's event holds, and any other as it is.
-func unwrap(event proto.Event) proto.Event {
-	if wrapper, ok := event.(*proto.AgentEvent); ok {
-		frame, _ := proto.Decode(wrapper.Event)
-		if inner, ok := frame.(proto.Event); ok {
-			return unwrap(inner)
-		}
-	}
-	return event
 }
 
 func (t *tally) end(err error) proto.JobState {
@@ -123,7 +83,7 @@ func (t *tally) now() result {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	r := t.result
-	r.Answer = string(t.answer)
+	r.Answer, r.Usage = t.outcome.Answer(), t.outcome.Usage
 	return r
 }
 
