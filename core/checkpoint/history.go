@@ -5,44 +5,45 @@
 package checkpoint
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
-	"noob/core/policy"
-	"noob/core/search"
 	"noob/core/trust"
 )
 
-// A History is one session's checkpoints. One goroutine uses it at a time.
+// A History is one session's checkpoints. One goroutine uses it at a time, and Prepare may run beside it.
 type History struct {
-	project  string
-	session  string
-	dir      string
-	turns    []*turn // oldest first
-	current  *turn
-	mirror   mirror
-	listings search.Listings[[]fs.DirEntry]
-	tooBig   bool
+	project string
+	session string
+	dir     string
+	turns   []*turn // oldest first
+	current *turn
+	used    bool // it has kept something, if only the mirror
+	gaveUp  bool // on commands, and has said so
+
+	looking chan struct{} // held for the fields below
+	mirror  mirror
+	skip    []string
+	looked  bool
+	tooBig  bool
 }
 
 // Open finds a session's checkpoints. It writes nothing.
 func Open(configDir, project, session string, resumed bool) *History {
 	dir := filepath.Join(configDir, "checkpoints", trust.Key(project))
-	h := &History{project: project, session: session, dir: dir, mirror: mirror{dir: filepath.Join(dir, "mirror")}}
+	h := &History{project: project, session: session, dir: dir, looking: make(chan struct{}, 1), mirror: mirror{dir: filepath.Join(dir, "mirror")}}
 	if resumed {
 		h.turns = loadTurns(filepath.Join(dir, "turns"), session)
 	}
 	return h
 }
 
-// Close releases the mirror.
+// Close releases the mirror. Prepare must have returned.
 func (h *History) Close() { h.mirror.close() }
 
 // BeginTurn starts the checkpoint for a session's prompt, counted from 0.
@@ -57,7 +58,7 @@ func (h *History) EndTurn() (skipped []string) {
 	if h.current = nil; t == nil {
 		return nil
 	}
-	if len(t.Changes) > 0 || h.mirror.pack.File != nil {
+	if len(t.Changes) > 0 || h.used {
 		prune(h.dir)
 	}
 	h.turns = slices.DeleteFunc(h.turns, func(t *turn) bool {
@@ -99,51 +100,9 @@ func (h *History) WatchFile(rel string) Finish {
 	return func() ([]Changed, error) { return h.record(was) }
 }
 
-// While a command runs for longer than this, the user may well have saved a file.
-const timeToEdit = 1500 * time.Millisecond
-
-// WatchTree precedes a command, which may change anything that skip and the
-// ignore files leave in sight. It returns nil if it cannot, and says why once.
-func (h *History) WatchTree(ctx context.Context, skip func(path string) bool) (Finish, error) {
-	if h.tooBig {
-		return nil, nil
-	}
-	tree := search.Tree{Root: h.project, Skip: skip, Keep: policy.IsEnvFile, Listings: &h.listings}
-	if err := h.mirror.refresh(ctx, tree); err != nil {
-		h.tooBig = errors.Is(err, errTreeTooLarge)
-		return nil, err
-	}
-	started := time.Now()
-	return func() ([]Changed, error) {
-		slow := time.Since(started) > timeToEdit
-		differ, err := h.mirror.differences(context.Background(), tree)
-		if err != nil {
-			return nil, err
-		}
-		t, was := h.current, map[string]before{}
-		t.Commands = true
-		vanished := h.mirror.vanished(h.project)
-		t.Skipped = append(t.Skipped, vanished...)
-		for rel, now := range differ {
-			switch known := h.mirror.index.Entries[rel]; {
-			case known == nil && h.mirror.wasIgnored(rel):
-				// The command changed an ignore file. Taking this for new would make undo delete it.
-			case known == nil:
-				// It may be all that is left of an ignored file that was moved.
-				was[rel] = before{content: func() ([]byte, error) { return nil, nil }, doubtful: slow || vanished != nil}
-			case known.Version.exists():
-				was[rel] = before{known.Version, func() ([]byte, error) { return h.mirror.pack.content(known.Version) }, slow}
-			case known.Stamp != now:
-				was[rel] = before{}
-			}
-		}
-		return h.record(was)
-	}, nil
-}
-
 func (h *History) record(was map[string]before) (changed []Changed, err error) {
 	t := h.current
-	var p pack
+	var p *pack
 	for _, rel := range slices.Sorted(maps.Keys(was)) {
 		old := was[rel]
 		now, _, readErr := readPath(filepath.Join(h.project, rel))
@@ -157,26 +116,26 @@ func (h *History) record(was map[string]before) (changed []Changed, err error) {
 			t.Skipped = append(t.Skipped, rel)
 			continue
 		}
-		if p.File == nil {
+		if p == nil {
 			if p, err = t.openPack(); err != nil {
 				return changed, err
 			}
-			defer p.Close()
+			defer p.close()
 		}
 		if t.note(p, rel, old, now) != nil {
 			t.Skipped = append(t.Skipped, rel)
 		}
 	}
-	if p.File == nil {
+	if p == nil {
 		return changed, nil
 	}
 	if !slices.Contains(h.turns, t) {
 		h.turns = append(h.turns, t)
 	}
-	return changed, errors.Join(p.Sync(), t.save())
+	return changed, errors.Join(p.sync(), t.save())
 }
 
-func (t *turn) note(p pack, rel string, old before, now version) error {
+func (t *turn) note(p *pack, rel string, old before, now version) error {
 	c := t.Changes[rel]
 	if c == nil {
 		data, err := old.content()

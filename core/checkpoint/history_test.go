@@ -48,33 +48,37 @@ func filesIn(project string) map[string]string {
 	return files
 }
 
+func changeAtRandom(random *rand.Rand, dir string) {
+	somewhere := func() string {
+		return filepath.Join(dir, []string{"a", "b", "c", "a/a", "a/b", "b/a", "b/a/c", "a/a/c"}[random.IntN(8)])
+	}
+	for range 1 + random.IntN(4) {
+		switch path := somewhere(); random.IntN(7) {
+		case 0:
+			os.RemoveAll(path)
+		case 1:
+			_ = os.Rename(path, somewhere())
+		case 2:
+			_ = os.Symlink("/nonexistent/target", path)
+		case 3:
+			_ = os.Chmod(path, 0o755)
+		case 4:
+			_, _, _ = os.Rename(dir+"/a", dir+"/swap"), os.Rename(dir+"/b", dir+"/a"), os.Rename(dir+"/swap", dir+"/b")
+		default:
+			_ = os.MkdirAll(filepath.Dir(path), 0o755)
+			_ = os.WriteFile(path, fmt.Append(nil, random.IntN(10)), 0o644) // the same size, within one clock tick
+		}
+	}
+}
+
 func TestRandomTurnsUndoAndRedoExactly(t *testing.T) {
 	for seed := range uint64(30) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		project, config := policy.Real(t.TempDir()), t.TempDir()
-		somewhere := func() string {
-			return filepath.Join(project, []string{"a", "b", "a/a", "a/b", "b/a/c", "c"}[random.IntN(6)])
-		}
 		states := []map[string]string{{}}
 		for turn := range 8 {
 			h := Open(config, project, "s", true) // as after a restart
-			command(t, h, turn, func() {
-				for range 1 + random.IntN(4) {
-					switch path := somewhere(); random.IntN(6) {
-					case 0:
-						os.RemoveAll(path)
-					case 1:
-						_ = os.Rename(path, somewhere())
-					case 2:
-						_ = os.Symlink("/nonexistent/target", path)
-					case 3:
-						_ = os.Chmod(path, 0o755)
-					default:
-						_ = os.MkdirAll(filepath.Dir(path), 0o755)
-						_ = os.WriteFile(path, fmt.Append(nil, random.IntN(10)), 0o644) // the same size, within one clock tick
-					}
-				}
-			})
+			command(t, h, turn, func() { changeAtRandom(random, project) })
 			if h.Close(); !reflect.DeepEqual(filesIn(project), states[len(states)-1]) {
 				states = append(states, filesIn(project))
 			}
@@ -105,6 +109,7 @@ func TestDamageNeverReachesTheProject(t *testing.T) {
 	write(t, h.mirror.indexPath(), "garbage")
 
 	h = Open(config, project, "s", true)
+	defer h.Close()
 	if err := h.Undo(".").Apply(); err == nil || !strings.Contains(fmt.Sprint(filesIn(project)), "changed") {
 		t.Errorf("a damaged copy was restored: %v", err)
 	}
@@ -119,27 +124,12 @@ func TestOldCheckpointsArePruned(t *testing.T) {
 	abandoned := filepath.Join(config, "checkpoints", "abandoned")
 	must(t, errors.Join(os.MkdirAll(abandoned, 0o700), os.Chtimes(abandoned, time.Time{}, time.Now().Add(-maxAge-time.Hour))))
 	h := Open(config, project, "s", false)
+	defer h.Close()
 	for turn := range maxTurns + 3 {
 		command(t, h, turn, func() { write(t, project+"/f", fmt.Sprint(turn)) })
 	}
 	kept := Open(config, project, "s", true).turns
 	if _, err := os.Stat(abandoned); err == nil || len(kept) != maxTurns || len(h.turns) != maxTurns || kept[0].Prompt != 3 {
 		t.Errorf("%d kept; the abandoned project: %v", len(kept), err)
-	}
-}
-
-// One checkpoint is a look at the tree before a command and another after it.
-func BenchmarkCheckpointOf50000Files(b *testing.B) {
-	project := policy.Real(b.TempDir())
-	write(b, project+"/.gitignore", "*.log\n/build\nnode_modules/\n")
-	for i := range 50_000 {
-		write(b, fmt.Sprintf("%s/src/%d/%d/%d.go", project, i/500, i/10, i), strings.Repeat(fmt.Sprintln("line", i), 200))
-	}
-	h := Open(b.TempDir(), project, "s", false)
-	turn := 0
-	change := func() { turn++; write(b, project+"/changed", fmt.Sprint(turn)) }
-	command(b, h, turn, change)
-	for b.Loop() {
-		command(b, h, turn, change)
 	}
 }

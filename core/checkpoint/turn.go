@@ -61,9 +61,9 @@ func (c *change) isFolder() bool {
 	return (c.Saved.Mode.IsDir() || !c.Saved.exists()) && (c.Expected.Mode.IsDir() || !c.Expected.exists())
 }
 
-func (t *turn) openPack() (pack, error) {
+func (t *turn) openPack() (*pack, error) {
 	if err := os.MkdirAll(t.dir, 0o700); err != nil {
-		return pack{}, err
+		return nil, err
 	}
 	return openPack(filepath.Join(t.dir, "pack"))
 }

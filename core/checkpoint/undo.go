@@ -145,7 +145,7 @@ func (pt part) apply(project string, at int64) error {
 	if err != nil {
 		return err
 	}
-	defer p.Close()
+	defer p.close()
 	replaced := map[string]version{}
 	for _, path := range pt.paths {
 		now, data, err := readPath(filepath.Join(project, path))
@@ -159,7 +159,7 @@ func (pt part) apply(project string, at int64) error {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 	}
-	if err := p.Sync(); err != nil {
+	if err := p.sync(); err != nil {
 		return err
 	}
 	for _, path := range slices.Backward(pt.paths) { // a folder is emptied before it is removed
@@ -189,7 +189,7 @@ func isDirect(project, rel string) bool {
 	return filepath.IsLocal(rel) && policy.Real(dir) == dir
 }
 
-func put(project, rel string, v version, p pack) error {
+func put(project, rel string, v version, p *pack) error {
 	path := filepath.Join(project, rel)
 	if !isDirect(project, rel) && v.exists() {
 		return errors.New("its folder is now a link")
@@ -231,7 +231,7 @@ func (p Plan) Diff() (string, error) {
 		if err != nil {
 			return "", err
 		}
-		defer pack.Close()
+		defer pack.close()
 		for _, path := range part.paths {
 			c := part.turn.Changes[path]
 			if c.isFolder() {

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -30,6 +29,10 @@ func (v version) exists() bool { return v.Hash != "" }
 
 func (v version) same(o version) bool { return v.Mode == o.Mode && v.Hash == o.Hash }
 
+func versionOf(mode fs.FileMode, data []byte) version {
+	return version{Mode: mode, Hash: hashOf(data), Size: int64(len(data))}
+}
+
 func hashOf(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:])
@@ -43,7 +46,7 @@ func readPath(path string) (v version, data []byte, err error) {
 		return version{}, nil, nil
 	case err != nil:
 	case info.IsDir():
-		return version{Mode: info.Mode(), Hash: hashOf(nil)}, nil, nil
+		return versionOf(info.Mode(), nil), nil, nil
 	case info.Mode()&fs.ModeSymlink != 0:
 		var target string
 		target, err = os.Readlink(path)
@@ -61,31 +64,5 @@ func readPath(path string) (v version, data []byte, err error) {
 	if err != nil {
 		return version{}, nil, err
 	}
-	return version{Mode: info.Mode(), Hash: hashOf(data), Size: int64(len(data))}, data, nil
-}
-
-// A pack is a file of contents, one after another.
-type pack struct{ *os.File }
-
-func openPack(path string) (pack, error) {
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
-	return pack{file}, err
-}
-
-func (p pack) add(v version, data []byte) (_ version, err error) {
-	if len(data) == 0 {
-		return v, nil
-	}
-	if v.Offset, err = p.Seek(0, io.SeekEnd); err == nil {
-		_, err = p.Write(data)
-	}
-	return v, err
-}
-
-func (p pack) content(v version) ([]byte, error) {
-	data := make([]byte, min(max(v.Size, 0), MaxFileSize))
-	if _, err := p.ReadAt(data, v.Offset); err != nil || (v.exists() && hashOf(data) != v.Hash) {
-		return nil, fmt.Errorf("its copy in %s is damaged", p.Name())
-	}
-	return data, nil
+	return versionOf(info.Mode(), data), data, nil
 }

@@ -4,7 +4,6 @@ package gitdir
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"noob/core/textfile"
@@ -53,7 +52,7 @@ func Follow(path string) string {
 	return resolved
 }
 
-var head = regexp.MustCompile(`^(ref:\s*refs/|[0-9a-fA-F]{40})`)
+var head = textfile.Pattern(`^(ref:\s*refs/|[0-9a-fA-F]{40})`)
 
 // Is reports whether git could take dir for a repository, whatever its name.
 func Is(dir string) bool {
@@ -64,7 +63,7 @@ func Is(dir string) bool {
 	if target, err := os.Readlink(path); err == nil {
 		return strings.HasPrefix(target, "refs/")
 	}
-	return head.MatchString(start(path))
+	return head().MatchString(start(path))
 }
 
 func start(path string) string {

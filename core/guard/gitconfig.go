@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"noob/core/gitdir"
 	"noob/core/policy"
@@ -11,35 +12,37 @@ import (
 
 // The keys that everyday git commands write, none of which names a program or
 // points git elsewhere. Git has too many of the other kind to list those instead.
-var harmless = map[string][]string{
-	"core": {
-		"repositoryformatversion", "filemode", "bare", "logallrefupdates", "ignorecase", "symlinks", "precomposeunicode",
-		"autocrlf", "eol", "safecrlf", "quotepath", "abbrev", "whitespace", "sparsecheckout", "sparsecheckoutcone", "untrackedcache",
-		"sharedrepository", "compression", "preloadindex", "longpaths", "trustctime", "commitgraph",
-	},
-	"user":       {"name", "email", "useconfigonly"},
-	"remote":     {"fetch", "push", "tagopt", "prune", "mirror", "promisor", "partialclonefilter", "pushdefault", "gh-resolved"},
-	"branch":     {"merge", "rebase", "description", "autosetupmerge", "autosetuprebase", "vscode-merge-base"},
-	"submodule":  {"active", "branch", "recurse"},
-	"extensions": {"objectformat", "refstorage", "worktreeconfig", "relativeworktrees"},
-	"init":       {"defaultbranch"},
-	"pull":       {"rebase", "ff"},
-	"push":       {"default", "autosetupremote", "followtags"},
-	"fetch":      {"prune"},
-	"merge":      {"ff", "conflictstyle"},
-	"rebase":     {"autostash", "autosquash"},
-	"rerere":     {"enabled"},
-	"commit":     {"gpgsign"},
-	"tag":        {"gpgsign"},
-	"gc":         {"auto"},
-	"index":      {"sparse", "version"},
-	"diff":       {"renames", "renamelimit", "algorithm", "context", "colormoved", "noprefix", "mnemonicprefix"},
-	"receive":    {"denynonfastforwards", "denydeletes"},
-	"http":       {"postbuffer", "version"},
-	"advice":     {anyKey}, "am": {anyKey}, "apply": {anyKey}, "blame": {anyKey}, "checkout": {anyKey}, "color": {anyKey},
-	"column": {anyKey}, "feature": {anyKey}, "grep": {anyKey}, "pack": {anyKey}, "status": {anyKey},
-	"lfs": {"repositoryformatversion"},
-}
+var harmless = sync.OnceValue(func() map[string][]string {
+	return map[string][]string{
+		"core": {
+			"repositoryformatversion", "filemode", "bare", "logallrefupdates", "ignorecase", "symlinks", "precomposeunicode",
+			"autocrlf", "eol", "safecrlf", "quotepath", "abbrev", "whitespace", "sparsecheckout", "sparsecheckoutcone", "untrackedcache",
+			"sharedrepository", "compression", "preloadindex", "longpaths", "trustctime", "commitgraph",
+		},
+		"user":       {"name", "email", "useconfigonly"},
+		"remote":     {"fetch", "push", "tagopt", "prune", "mirror", "promisor", "partialclonefilter", "pushdefault", "gh-resolved"},
+		"branch":     {"merge", "rebase", "description", "autosetupmerge", "autosetuprebase", "vscode-merge-base"},
+		"submodule":  {"active", "branch", "recurse"},
+		"extensions": {"objectformat", "refstorage", "worktreeconfig", "relativeworktrees"},
+		"init":       {"defaultbranch"},
+		"pull":       {"rebase", "ff"},
+		"push":       {"default", "autosetupremote", "followtags"},
+		"fetch":      {"prune"},
+		"merge":      {"ff", "conflictstyle"},
+		"rebase":     {"autostash", "autosquash"},
+		"rerere":     {"enabled"},
+		"commit":     {"gpgsign"},
+		"tag":        {"gpgsign"},
+		"gc":         {"auto"},
+		"index":      {"sparse", "version"},
+		"diff":       {"renames", "renamelimit", "algorithm", "context", "colormoved", "noprefix", "mnemonicprefix"},
+		"receive":    {"denynonfastforwards", "denydeletes"},
+		"http":       {"postbuffer", "version"},
+		"advice":     {anyKey}, "am": {anyKey}, "apply": {anyKey}, "blame": {anyKey}, "checkout": {anyKey}, "color": {anyKey},
+		"column": {anyKey}, "feature": {anyKey}, "grep": {anyKey}, "pack": {anyKey}, "status": {anyKey},
+		"lfs": {"repositoryformatversion"},
+	}
+})
 
 const anyKey = "*"
 
@@ -88,5 +91,5 @@ func isHarmless(header, line gitdir.Line, repo, project string) bool {
 	case key == "core.worktree": // as submodules have it
 		return !filepath.IsAbs(line.Value) && strings.Contains(repo, "/modules/") && policy.Within(policy.Real(filepath.Join(repo, line.Value)), project)
 	}
-	return slices.Contains(harmless[header.Section], line.Key) || slices.Contains(harmless[header.Section], anyKey)
+	return slices.Contains(harmless()[header.Section], line.Key) || slices.Contains(harmless()[header.Section], anyKey)
 }

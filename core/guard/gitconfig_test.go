@@ -37,7 +37,7 @@ func FuzzFilterConfig(f *testing.F) {
 			key, value, _ := strings.Cut(entry, "\n")
 			section, _, _ := strings.Cut(key, ".")
 			name := key[strings.LastIndex(key, ".")+1:]
-			known := slices.Contains(harmless[section], anyKey) || strings.Contains(strings.Join(harmless[section], " "), name) || (strings.Contains(strings.Join(addressKeys, " "), section+"."+name) && !strings.HasPrefix(value, "ext::"))
+			known := slices.Contains(harmless()[section], anyKey) || strings.Contains(strings.Join(harmless()[section], " "), name) || (strings.Contains(strings.Join(addressKeys, " "), section+"."+name) && !strings.HasPrefix(value, "ext::"))
 			if !known && entry != "core.pager\nless   -R" && entry != "alias.hi\n!echo hi" {
 				t.Fatalf("git reads %q from %q", entry, filtered)
 			}

@@ -37,17 +37,30 @@ type repo struct {
 
 var configNames = []string{"config", "config.worktree"}
 
+// reach returns where repositories are looked for, and what is left out there.
+func reach(p *policy.Policy) (roots, skip []string) {
+	roots = append([]string{p.Project}, p.GitDirs...)
+	for _, path := range slices.Concat(p.Hidden, []string{p.Cache, "/proc", "/sys", "/dev", "/run"}) {
+		if policy.Within(path, roots...) && path != p.Project {
+			skip = append(skip, path)
+		}
+	}
+	return roots, skip
+}
+
+// Prepare makes the next Take quick.
+func (s *Scanner) Prepare(ctx context.Context, p *policy.Policy) {
+	roots, skip := reach(p)
+	s.scan(ctx, roots, skip)
+}
+
 // Take records what the policy guards, less the paths that the command sees read-only.
 func (s *Scanner) Take(ctx context.Context, p *policy.Policy, readOnly []string) (*Baseline, error) {
 	b := &Baseline{
-		Project: p.Project, Roots: append([]string{p.Project}, p.GitDirs...), ReadOnly: readOnly,
+		Project: p.Project, ReadOnly: readOnly,
 		Trees: map[string]tree{}, Repos: map[string]repo{}, Pointers: map[string]entry{},
 	}
-	for _, path := range slices.Concat(p.Hidden, []string{p.Cache, "/proc", "/sys", "/dev", "/run"}) {
-		if policy.Within(path, b.Roots...) && path != p.Project {
-			b.Skip = append(b.Skip, path)
-		}
-	}
+	b.Roots, b.Skip = reach(p)
 	for _, path := range slices.Concat(p.Guarded, p.Skills) {
 		b.guardPath(path, p)
 	}

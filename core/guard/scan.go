@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -19,10 +20,21 @@ import (
 // included. It lists again only the folders that changed since its last scan.
 // The zero value is ready, and it is safe for concurrent use.
 type Scanner struct {
-	listings search.Listings[*listing]
+	mu       sync.Mutex
+	trackers map[string]*search.Tracker[listing] // by root
+}
+
+// Close gives back what the scanner holds of the system's.
+func (s *Scanner) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, tracker := range s.trackers {
+		tracker.Close()
+	}
 }
 
 type listing struct {
+	changed  int64 // the folder's change time; 0 if that proves nothing
 	folders  []string
 	envFiles []string
 	hasHead  bool
@@ -38,31 +50,42 @@ type findings struct {
 
 func (s *Scanner) scan(ctx context.Context, roots, skip []string) *findings {
 	found := &findings{repos: map[string]string{}}
-	var pool search.Pool
-	var visit func(dir string)
-	visit = func(dir string) {
-		var stat unix.Stat_t
-		if ctx.Err() != nil || policy.Within(dir, skip...) || unix.Lstat(dir, &stat) != nil {
-			return
+	visit := func(dir string, l, _ *listing, quiet bool) *search.Visit {
+		if policy.Within(dir, skip...) {
+			return &search.Visit{Again: true}
 		}
-		l := s.listings.Get(dir, stat.Ctim, func() *listing { return list(dir) })
-		isRepo := strings.EqualFold(filepath.Base(dir), ".git") || (l.hasHead && gitdir.Is(dir))
+		looked := 0
+		if !quiet {
+			looked = l.update(dir)
+		}
+		isRepo := strings.EqualFold(dir[strings.LastIndexByte(dir, '/')+1:], ".git") || (l.hasHead && gitdir.Is(dir))
 		if isRepo || l.pointer || l.envFiles != nil {
 			found.add(dir, l, isRepo)
 		}
-		for _, sub := range l.folders {
-			if name := filepath.Base(sub); isRepo && (name == "objects" || name == "refs" || name == "logs") {
-				continue
-			}
-			pool.Do(func() { visit(sub) })
+		switch {
+		case isRepo:
+			return &search.Visit{Subfolders: slices.DeleteFunc(slices.Clone(l.folders), isBulk), Looked: looked}
+		case quiet && !l.hasHead:
+			return nil
 		}
+		return &search.Visit{Subfolders: l.folders, Looked: looked}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.trackers == nil {
+		s.trackers = map[string]*search.Tracker[listing]{}
 	}
 	for _, root := range roots {
-		visit(root)
+		if s.trackers[root] == nil {
+			s.trackers[root] = &search.Tracker[listing]{}
+		}
+		s.trackers[root].Walk(ctx, root, visit)
 	}
-	pool.Wait()
 	return found
 }
+
+// isBulk names the parts of a repository that are large and hold nothing that runs.
+func isBulk(name string) bool { return name == "objects" || name == "refs" || name == "logs" }
 
 func (f *findings) add(dir string, l *listing, isRepo bool) {
 	f.mu.Lock()
@@ -81,13 +104,20 @@ func (f *findings) add(dir string, l *listing, isRepo bool) {
 
 var dependencies = textfile.Pattern(`/(node_modules|vendor|site-packages)/`)
 
-func list(dir string) *listing {
-	l := &listing{}
+// update lists the folder if its entries have changed, and returns how many it looked at.
+func (l *listing) update(dir string) int {
+	var stat unix.Stat_t
+	if unix.Lstat(dir, &stat) == nil && l.changed != 0 && stat.Ctim.Nano() == l.changed {
+		return 1
+	}
+	if *l = (listing{}); search.Settled(stat.Ctim.Nano()) {
+		l.changed = stat.Ctim.Nano()
+	}
 	entries, _ := os.ReadDir(dir) // what cannot be listed is looked at when it can
 	for _, entry := range entries {
 		switch name := entry.Name(); {
 		case entry.IsDir():
-			l.folders = append(l.folders, filepath.Join(dir, name))
+			l.folders = append(l.folders, name)
 		case name == "HEAD":
 			l.hasHead = true
 		case name == ".git":
@@ -96,5 +126,5 @@ func list(dir string) *listing {
 			l.envFiles = append(l.envFiles, filepath.Join(dir, name))
 		}
 	}
-	return l
+	return len(entries)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,6 +19,8 @@ import (
 type recorder struct {
 	mu   sync.Mutex
 	done chan struct{} // closed when the queued work is
+
+	stopLookingAhead func() // set from the first turn on
 
 	// Only queued work touches these.
 	prompt   int  // that changes are put down to
@@ -140,11 +143,47 @@ func (c *conversation) watch(ctx context.Context, tools *tool.Set, call *tool.Ca
 	run()
 }
 
-func (c *conversation) watchTree(ctx context.Context, p *policy.Policy) checkpoint.Finish {
-	log := policy.Real(browse.Abs(c.host.opts.EmitLog))
-	finish, err := c.history.WatchTree(ctx, func(path string) bool {
-		return p.IsHidden(path) || path == p.Cache || (c.host.opts.EmitLog != "" && path == log)
+// outOfSight lists what checkpoints must not copy.
+func (c *conversation) outOfSight(p *policy.Policy) []string {
+	skip := append(slices.Clip(p.Hidden), p.Cache, "/proc")
+	if log := c.host.opts.EmitLog; log != "" {
+		skip = append(skip, policy.Real(browse.Abs(log)))
+	}
+	return skip
+}
+
+// The request goes out first, and a turn that is over by then needs no look.
+const headStart = 10 * time.Millisecond
+
+// lookAhead has the first look at the project, which is long in a large one, made while the model thinks.
+func (c *conversation) lookAhead() {
+	r, p := &c.recorder, c.tools.Policy
+	if r.stopLookingAhead != nil || c.tools.ReadOnly || p.Broad() {
+		return
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	copies := c.tools.Settings.Checkpoints && !c.host.opts.NoSave
+	var looking sync.WaitGroup
+	looking.Go(func() {
+		select {
+		case <-ctx.Done():
+		case <-time.After(headStart):
+			if looking.Go(func() { c.tools.Sandbox.Prepare(ctx, p) }); copies {
+				c.history.Prepare(ctx, c.outOfSight(p))
+			}
+		}
 	})
+	r.stopLookingAhead = func() { stop(); looking.Wait() }
+}
+
+func (c *conversation) endLookAhead() {
+	if stop := c.recorder.stopLookingAhead; stop != nil {
+		stop()
+	}
+}
+
+func (c *conversation) watchTree(ctx context.Context, p *policy.Policy) checkpoint.Finish {
+	finish, err := c.history.WatchTree(ctx, c.outOfSight(p))
 	if err != nil && ctx.Err() == nil {
 		c.Emit(&proto.Note{Line: fmt.Sprintf("/undo does not cover what commands change: %v", err)})
 	}

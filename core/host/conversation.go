@@ -122,6 +122,7 @@ func (c *conversation) announceFill(emit func(proto.Event)) {
 }
 
 func (c *conversation) close() {
+	c.endLookAhead()
 	c.agent.Cool()
 	c.closeExtensions()
 	c.tools.Jobs.Close()

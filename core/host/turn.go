@@ -35,6 +35,7 @@ func (c *conversation) turn(ctx context.Context, number int, prompt proto.Queued
 		}
 		c.begin(ctx, start)
 		if err = c.checkTrust(ctx); err == nil {
+			c.lookAhead()
 			err = c.answer(ctx)
 		}
 	}

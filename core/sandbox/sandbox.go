@@ -65,8 +65,16 @@ func (s *Sandbox) Tier(p *policy.Policy) string {
 	return s.Features().Tier()
 }
 
-// Close releases the proxy. Commands end with their contexts.
+// Prepare does the guard's first look over the project, which the first command would otherwise wait for.
+func (s *Sandbox) Prepare(ctx context.Context, p *policy.Policy) {
+	if !p.Unconfined {
+		s.scanner.Prepare(ctx, p)
+	}
+}
+
+// Close releases the proxy and the guard's watches. Commands end with their contexts.
 func (s *Sandbox) Close() {
+	s.scanner.Close()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.proxy != nil {

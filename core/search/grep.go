@@ -2,89 +2,136 @@ package search
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"runtime"
+	"io/fs"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"unicode/utf8"
+
+	"golang.org/x/sys/unix"
 
 	"noob/core/textfile"
 )
 
 // A Match is one matching line.
 type Match struct {
-	Path   string // as it was given
+	Path   string // from the tree's root
 	Number int
 	Line   string
 }
 
-// Found is the outcome of Grep.
+// Found is the outcome of a search.
 type Found struct {
-	Matches  []Match // in the order of the files
+	Matches  []Match // by path and line
 	More     bool    // the limit cut the list
+	Files    int     // searched
 	TooLarge int     // files left out for their size
 }
 
-// Grep searches files, named from dir, in parallel, and stops soon after limit
-// matches. It passes over binary and unreadable files.
-func Grep(ctx context.Context, p *Pattern, dir string, files []string, limit int, maxSize int64) (Found, error) {
-	perFile := make([][]Match, len(files))
-	var next, total, tooLarge atomic.Int64
-	var workers sync.WaitGroup
-	keepGoing := func() bool { return ctx.Err() == nil }
-	for range min(runtime.GOMAXPROCS(0), len(files)) {
-		workers.Go(func() {
-			var buf []byte
-			// Files are taken in order and always finished, so the first matches are the same on every run.
-			for keepGoing() && total.Load() <= int64(limit) {
-				i := int(next.Add(1)) - 1
-				if i >= len(files) {
-					return
-				}
-				text, large := readInto(&buf, dir+"/"+files[i], maxSize)
-				if large {
-					tooLarge.Add(1)
-				}
-				text = decode(text, p.beyondASCII)
-				p.Lines(text, keepGoing, func(number int, line []byte) bool {
-					perFile[i] = append(perFile[i], Match{files[i], number, string(line)})
-					return len(perFile[i]) <= limit
-				})
-				total.Add(int64(len(perFile[i])))
-			}
-		})
+// A Grep finds the first Limit matches, the same on every run, and reads little
+// beyond them. It passes over binary and unreadable files.
+type Grep struct {
+	Pattern *Pattern
+	Limit   int
+	MaxSize int64
+
+	buffers  sync.Pool
+	files    atomic.Int64
+	last     atomic.Pointer[string] // no later path can be among the first matches
+	mu       sync.Mutex
+	matches  []Match
+	tooLarge []string
+}
+
+// Tree searches the files that wanted accepts, in parallel.
+func (g *Grep) Tree(ctx context.Context, t Tree, wanted func(rel string) bool) (Found, error) {
+	err := t.Walk(ctx, func(rel string, entry Entry) error {
+		if last := g.last.Load(); last != nil && rel > *last {
+			return fs.SkipDir
+		}
+		if entry.Type().IsRegular() && wanted(rel) {
+			g.search(ctx, entry.folder, entry.Name(), rel)
+		}
+		return nil
+	})
+	return g.found(), err
+}
+
+// File searches one file, whose matches have no Path.
+func (g *Grep) File(ctx context.Context, path string) (Found, error) {
+	g.search(ctx, unix.AT_FDCWD, path, "")
+	return g.found(), ctx.Err()
+}
+
+func (g *Grep) search(ctx context.Context, folder int, name, rel string) {
+	g.files.Add(1)
+	buf, _ := g.buffers.Get().(*[]byte)
+	if buf == nil {
+		buf = new([]byte)
 	}
-	workers.Wait()
-	matches := slices.Concat(perFile...)
-	return Found{matches[:min(len(matches), limit)], len(matches) > limit, int(tooLarge.Load())}, ctx.Err()
+	defer g.buffers.Put(buf)
+	text, tooLarge := readInto(buf, folder, name, g.MaxSize)
+	var matches []Match
+	g.Pattern.Lines(decode(text, g.Pattern.beyondASCII), func() bool { return ctx.Err() == nil }, func(number int, line []byte) bool {
+		matches = append(matches, Match{rel, number, string(line)})
+		return len(matches) <= g.Limit
+	})
+	if matches == nil && !tooLarge {
+		return
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if tooLarge {
+		g.tooLarge = append(g.tooLarge, rel)
+	}
+	if g.matches = append(g.matches, matches...); len(g.matches) > g.Limit+g.Limit/4 {
+		g.trim()
+	}
+}
+
+// trim keeps the first matches, and one more to show that there are more.
+func (g *Grep) trim() {
+	slices.SortFunc(g.matches, func(a, b Match) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Number-b.Number) })
+	if len(g.matches) > g.Limit {
+		g.matches = g.matches[:g.Limit+1]
+		last := g.matches[g.Limit].Path
+		g.last.Store(&last)
+		g.tooLarge = slices.DeleteFunc(g.tooLarge, func(rel string) bool { return rel > last })
+	}
+}
+
+func (g *Grep) found() Found {
+	g.trim()
+	return Found{g.matches[:min(len(g.matches), g.Limit)], len(g.matches) > g.Limit, int(g.files.Load()), len(g.tooLarge)}
 }
 
 const sniffSize = 64 << 10
 
 // readInto uses raw system calls: os.Open's extra work is a third of a search's time.
-func readInto(buf *[]byte, path string, maxSize int64) (text []byte, tooLarge bool) {
-	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
+func readInto(buf *[]byte, folder int, name string, maxSize int64) (text []byte, tooLarge bool) {
+	fd, err := unix.Openat(folder, name, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK|unix.O_NOFOLLOW, 0)
 	if err != nil {
 		return nil, false
 	}
-	defer syscall.Close(fd)
+	defer unix.Close(fd)
 	text = slices.Grow((*buf)[:0], sniffSize)
-	n, _ := syscall.Read(fd, text[:sniffSize])
+	n, _ := unix.Read(fd, text[:sniffSize])
 	text = text[:max(n, 0)]
 	*buf = text
 	if !hasMark(text) && bytes.IndexByte(text, 0) >= 0 {
 		return nil, false
 	}
 	if n == sniffSize {
-		var stat syscall.Stat_t
-		if syscall.Fstat(fd, &stat) != nil || stat.Size > maxSize {
+		var stat unix.Stat_t
+		if unix.Fstat(fd, &stat) != nil || stat.Size > maxSize {
 			return nil, true
 		}
 		text = slices.Grow(text, max(int(stat.Size)-n, 0))
 		for n > 0 && len(text) < int(stat.Size) {
-			n, _ = syscall.Read(fd, text[len(text):stat.Size])
+			n, _ = unix.Read(fd, text[len(text):stat.Size])
 			text = text[:len(text)+max(n, 0)]
 		}
 		*buf = text

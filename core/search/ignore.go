@@ -24,6 +24,10 @@ type rule struct {
 
 type rules []rule
 
+func (rs rules) equal(other rules) bool {
+	return len(rs) == len(other) && (len(rs) == 0 || &rs[0] == &other[0] || slices.Equal(rs, other))
+}
+
 func (rs rules) ignore(path string, isFolder bool) bool {
 	name := path[strings.LastIndexByte(path, '/')+1:]
 	for i := len(rs) - 1; i >= 0; i-- {

@@ -67,8 +67,9 @@ func TestGrepIsOrderedAndBounded(t *testing.T) {
 	root := plant(t, files)
 	pattern, _ := Compile("^hit$", false)
 	for range 20 {
-		found, err := Grep(t.Context(), pattern, root, filesIn(t, root), 4, 150_000)
-		if got := fmt.Sprint(found); err != nil || got != "{[{b-utf16 1 hit} {c-long 20001 hit} {f000 2 hit} {f001 2 hit}] true 1}" {
+		grep := Grep{Pattern: pattern, Limit: 4, MaxSize: 150_000}
+		found, err := grep.Tree(t.Context(), Tree{Root: root}, func(string) bool { return true })
+		if got := fmt.Sprint(found.Matches, found.More, found.TooLarge); err != nil || got != "[{b-utf16 1 hit} {c-long 20001 hit} {f000 2 hit} {f001 2 hit}] true 1" {
 			t.Fatal(got, err)
 		}
 	}

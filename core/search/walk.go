@@ -1,8 +1,10 @@
-// Package search lists a project's files the way git sees them, and finds text in them.
+// Package search lists a project's files the way git sees them, notices which
+// of its folders change, and finds text in them.
 package search
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"os"
 	"runtime"
@@ -14,22 +16,30 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A Tree is a folder to walk.
+// A Tree is a folder to walk. A walk leaves out .git and what ignore files name, and follows no links.
 type Tree struct {
 	Root string // absolute, without symbolic links
 	// Skip, when set, leaves out an absolute path and all below it.
 	Skip func(path string) bool
 	// Keep, when set, names files that are wanted even if they are ignored.
 	Keep func(name string) bool
-	// Ignored, when set, is told of each entry that an ignore file leaves out.
-	Ignored func(rel string)
-	// Listings, when set, speeds up later walks of the same tree.
-	Listings *Listings[[]fs.DirEntry]
+}
+
+// A Folder is one folder of a tree, valid while it is being visited.
+type Folder struct {
+	Rel        string  // from the root, with a final slash; empty for the root
+	Entries    []Entry // by name
+	Ignored    []string
+	Unreadable bool
+
+	file  *os.File
+	rules rules // in force in it
 }
 
 // An Entry is a file, folder or link, valid while it is being visited.
 type Entry struct {
 	fs.DirEntry
+	rel    string
 	folder int
 }
 
@@ -39,54 +49,73 @@ func (e Entry) Stat() (stat unix.Stat_t, err error) {
 	return stat, err
 }
 
-// Walk calls visit, from several goroutines, with each entry's path from the
-// root. It leaves out .git, what ignore files name and unreadable folders, and
-// follows no links. An error from visit ends the walk.
+// open lists the folder at rel, given the rules in force above it.
+func (t Tree) open(rel string, above rules) *Folder {
+	root := strings.TrimSuffix(t.Root, "/") + "/"
+	dir := root + rel
+	f := &Folder{Rel: rel, rules: above, Unreadable: true}
+	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return f
+	}
+	f.file = os.NewFile(uintptr(fd), dir)
+	entries, err := f.file.ReadDir(-1)
+	if f.Unreadable = err != nil; rel != "" && slices.ContainsFunc(entries, isIgnoreFile) {
+		f.rules = above.withThoseIn(dir[:len(dir)-1])
+	}
+	f.Entries = make([]Entry, 0, len(entries))
+	for _, entry := range entries {
+		switch path := dir + entry.Name(); {
+		case entry.Name() == ".git" || (t.Skip != nil && t.Skip(path)):
+		case f.rules.ignore(path, entry.IsDir()) && (t.Keep == nil || entry.IsDir() || !t.Keep(entry.Name())):
+			f.Ignored = append(f.Ignored, entry.Name())
+		default:
+			f.Entries = append(f.Entries, Entry{entry, path[len(root):], fd})
+		}
+	}
+	slices.SortFunc(f.Entries, func(a, b Entry) int { return strings.Compare(a.rel[len(rel):], b.rel[len(rel):]) })
+	return f
+}
+
+// A large folder is shared out in batches of this many entries.
+const batchSize = 64
+
+// Walk calls visit, from several goroutines and roughly in order, with each
+// entry's path from the root. If visit returns fs.SkipDir it leaves out what
+// is below that entry. Any other error ends the walk.
 func (t Tree) Walk(ctx context.Context, visit func(rel string, entry Entry) error) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	root := strings.TrimSuffix(t.Root, "/")
 	var pool Pool
-	var walk func(dir string, inForce rules)
-	walk = func(dir string, inForce rules) {
-		fd, err := unix.Open(dir+"/", unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-		if err != nil {
-			return
-		}
-		folder := os.NewFile(uintptr(fd), dir)
-		defer folder.Close()
-		var stat unix.Stat_t
-		if t.Listings != nil && unix.Fstat(fd, &stat) != nil {
-			return
-		}
-		entries := t.Listings.Get(dir, stat.Ctim, func() []fs.DirEntry {
-			entries, _ := folder.ReadDir(-1)
-			return entries
-		})
-		if dir != root && slices.ContainsFunc(entries, isIgnoreFile) {
-			inForce = inForce.withThoseIn(dir)
-		}
-		for _, entry := range entries {
-			path := dir + "/" + entry.Name()
-			switch rel := path[len(root)+1:]; {
-			case ctx.Err() != nil:
-				return
-			case entry.Name() == ".git" || (t.Skip != nil && t.Skip(path)):
-			case inForce.ignore(path, entry.IsDir()) && (t.Keep == nil || entry.IsDir() || !t.Keep(entry.Name())):
-				if t.Ignored != nil {
-					t.Ignored(rel)
-				}
-			default:
-				if err := visit(rel, Entry{entry, fd}); err != nil {
-					fail(err)
-				} else if entry.IsDir() {
-					pool.Do(func() { walk(path, inForce) })
-				}
+	var walk func(rel string, above rules)
+	visitAll := func(entries []Entry, inForce rules) {
+		for i := 0; i < len(entries) && ctx.Err() == nil; i++ {
+			switch err := visit(entries[i].rel, entries[i]); {
+			case err == nil && entries[i].IsDir():
+				pool.Do(func() { walk(entries[i].rel+"/", inForce) })
+			case err != nil && !errors.Is(err, fs.SkipDir):
+				fail(err)
 			}
 		}
 	}
-	walk(root, rulesAbove(t.Root))
-	pool.Wait()
+	walk = func(rel string, above rules) {
+		f := t.open(rel, above)
+		var users atomic.Int32
+		release := func() {
+			if users.Add(-1) < 0 {
+				f.file.Close()
+			}
+		}
+		defer release()
+		entries := f.Entries
+		for ; len(entries) > batchSize; entries = entries[batchSize:] {
+			batch := entries[:batchSize]
+			users.Add(1)
+			pool.Do(func() { visitAll(batch, f.rules); release() })
+		}
+		visitAll(entries, f.rules)
+	}
+	pool.Run(func() { walk("", rulesAbove(t.Root)) })
 	return context.Cause(ctx)
 }
 
@@ -108,11 +137,17 @@ func (t Tree) Files(ctx context.Context, keep func(rel string, entry fs.DirEntry
 
 // A Pool spreads a recursive walk over the processors. The zero value is ready.
 type Pool struct {
-	sync.WaitGroup
-	busy atomic.Int32
+	working sync.WaitGroup
+	busy    atomic.Int32
 }
 
 var poolSize = int32(min(runtime.NumCPU(), 16))
+
+// Run runs work, and waits for all that it gives to Do.
+func (p *Pool) Run(work func()) {
+	work()
+	p.working.Wait()
+}
 
 // Do runs work on a goroutine of its own if a processor is free, and otherwise at once.
 func (p *Pool) Do(work func()) {
@@ -121,7 +156,7 @@ func (p *Pool) Do(work func()) {
 		return
 	}
 	p.busy.Add(1)
-	p.Go(func() {
+	p.working.Go(func() {
 		defer p.busy.Add(-1)
 		work()
 	})

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"noob/core/patch"
+	"noob/core/policy"
 	"noob/core/search"
 	"noob/core/textfile"
 	"noob/proto"
@@ -70,7 +71,13 @@ func (s *Set) Forget(kept func(name string) bool) (names []string) {
 }
 
 // tree returns a folder to walk, less what the policy hides.
-func (s *Set) tree(root string) search.Tree { return search.Tree{Root: root, Skip: s.Policy.IsHidden} }
+func (s *Set) tree(root string) search.Tree {
+	holdsHidden := slices.ContainsFunc(s.Policy.Hidden, func(path string) bool { return policy.Within(path, root) })
+	if !holdsHidden && root != "/" && !policy.Within(root, "/proc") {
+		return search.Tree{Root: root} // asking about each path is a tenth of a search's time
+	}
+	return search.Tree{Root: root, Skip: s.Policy.IsHidden}
+}
 
 // fileError words a failure to use a path.
 func (s *Set) fileError(ctx context.Context, path string, err error) error {

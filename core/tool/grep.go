@@ -3,7 +3,6 @@ package tool
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"strings"
 	"unicode/utf8"
@@ -32,18 +31,15 @@ func grep(ctx context.Context, s *Set, c *Call) (Result, error) {
 	if err != nil {
 		return Result{}, invalid(err.Error(), `put \ before ( [ { * + ? to match them; there is no lookaround`)
 	}
-	dir, files, maxSize, err := s.filesToSearch(ctx, c.args)
-	if err != nil {
-		return Result{}, err
-	}
-	found, err := search.Grep(ctx, pattern, dir, files, s.limit(maxMatches), maxSize)
+	g := &search.Grep{Pattern: pattern, Limit: s.limit(maxMatches), MaxSize: maxWalkedSize}
+	top, found, err := s.search(ctx, g, c.args)
 	if err != nil {
 		return Result{}, err
 	}
 	var out strings.Builder
 	shown, room := 0, s.byteLimit(maxGrepBytes)
 	for i, m := range found.Matches {
-		path := filepath.Join(dir, m.Path)
+		path := filepath.Join(top, m.Path)
 		if i == 0 || m.Path != found.Matches[i-1].Path {
 			s.Mask.LearnFile(path)
 		}
@@ -61,36 +57,38 @@ func grep(ctx context.Context, s *Set, c *Call) (Result, error) {
 		tally = "first " + tally
 		out.WriteString("[" + tally + "; narrow the pattern, path or glob for the rest]")
 	case shown == 0:
-		out.WriteString("no matches in " + count(len(files), "file", "files") + "; try a shorter pattern or ignore_case")
+		out.WriteString("no matches in " + count(found.Files, "file", "files") + "; try a shorter pattern or ignore_case")
 	default:
 		out.WriteString(tally)
 	}
 	if found.TooLarge > 0 {
-		fmt.Fprintf(&out, "\n[%s over %d MiB not searched; use grep in bash]", count(found.TooLarge, "file", "files"), maxSize>>20)
+		fmt.Fprintf(&out, "\n[%s over %d MiB not searched; use grep in bash]", count(found.TooLarge, "file", "files"), g.MaxSize>>20)
 	}
 	return Result{Text: out.String(), Summary: fmt.Sprintf("grep %s (%s)", c.Brief, tally)}, nil
 }
 
-func (s *Set) filesToSearch(ctx context.Context, a args) (dir string, files []string, maxSize int64, err error) {
-	path, info, err := s.statReadable(ctx, a.text("path"))
+// search runs g on the file or folder that the arguments name, which it returns.
+func (s *Set) search(ctx context.Context, g *search.Grep, a args) (top string, found search.Found, err error) {
+	top, info, err := s.statReadable(ctx, a.text("path"))
+	switch {
+	case err != nil:
+		return "", found, err
+	case info.Mode().IsRegular():
+		g.MaxSize = textfile.MaxSize
+		found, err = g.File(ctx, top)
+		return top, found, err
+	case !info.IsDir():
+		return "", found, s.fileError(ctx, top, textfile.ErrSpecial)
+	}
+	glob := a.text("glob")
+	matches, err := globMatcher(glob)
 	if err != nil {
-		return "", nil, 0, err
+		return "", found, err
 	}
-	if info.Mode().IsRegular() {
-		return filepath.Dir(path), []string{filepath.Base(path)}, textfile.MaxSize, nil
-	}
-	if !info.IsDir() {
-		return "", nil, 0, s.fileError(ctx, path, textfile.ErrSpecial)
-	}
-	matches, err := globMatcher(a.text("glob"))
-	if err != nil {
-		return "", nil, 0, err
-	}
-	fromProject := s.Policy.Rel(path) + "/"
-	files, err = s.tree(path).Files(ctx, func(rel string, entry fs.DirEntry) bool {
-		return entry.Type().IsRegular() && (matches(rel) || matches(fromProject+rel) && !strings.HasPrefix(a.text("glob"), "!"))
-	})
-	return path, files, maxWalkedSize, err
+	// Models give a glob from the project's top as readily as from path.
+	fromProject, eitherWay := s.Policy.Rel(top)+"/", strings.Contains(glob, "/") && !strings.HasPrefix(glob, "!")
+	found, err = g.Tree(ctx, s.tree(top), func(rel string) bool { return matches(rel) || (eitherWay && matches(fromProject+rel)) })
+	return top, found, err
 }
 
 // aroundMatch cuts a long line so that the match stays in it.

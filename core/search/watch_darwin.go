@@ -1,0 +1,12 @@
+package search
+
+// No folder is watched on macOS.
+type watcher struct{}
+
+var watches watcher
+
+func (watcher) add(string) *watch { return nil }
+func (watcher) release(*watch)    {}
+func (watcher) catchUp()          {}
+
+func isLocal(string) bool { return false }
