@@ -160,6 +160,11 @@ func (s *Set) check(c *Call, rawArgs string) (err error) {
 	if c.Name == "todo" {
 		c.Name = planTool.name
 	}
+	if !slices.ContainsFunc(tools, func(t *tool) bool { return t.name == c.Name }) {
+		if name, args, ok := s.meant(c.Name, rawArgs); ok {
+			c.Name, c.Args, rawArgs = name, json.RawMessage(args), args
+		}
+	}
 	at := slices.IndexFunc(tools, func(t *tool) bool { return t.name == c.Name && s.offers(t) })
 	if at < 0 {
 		return fail(proto.KindNotFound, fmt.Sprintf("there is no tool %.60q", c.Name), "use one of: "+strings.Join(s.Names(), ", "))
