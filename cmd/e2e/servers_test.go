@@ -170,7 +170,8 @@ func TestModelListsAndSwitches(t *testing.T) {
 }
 
 func TestDoctorGivesARemedyForEachFailure(t *testing.T) {
-	w := newWorld(t, mt.Use("ls"), mt.Say(`<tool_call>ls</tool_call>`), mt.Fail(400, "it requires --enable-auto-tool-choice"))
+	w := newWorld(t, mt.Use("ls"), mt.Say(`<tool_call>ls</tool_call>`), mt.Fail(400, "failed to parse grammar"),
+		mt.Fail(400, "it requires --enable-auto-tool-choice"), mt.Say(`<tool_call>{"name": "ls", "arguments": {}}</tool_call>`))
 	doctor := func(code int, args string, want ...string) {
 		t.Helper()
 		w.server.NewConversation()
@@ -187,7 +188,8 @@ func TestDoctorGivesARemedyForEachFailure(t *testing.T) {
 	doctor(0, "", "ok    config", "ok    endpoint: "+w.server.URL+" answers", " key", " model", "warn  window", " slots", " tool calling", " sandbox", " prompt")
 	doctor(0, "--check-llm", "ok    tool calling: the model called ls")
 	doctor(0, "--check-llm", "warn  tool calling: it works with mending")
-	doctor(1, "--check-llm", "FAIL  tool calling", "restart vLLM")
+	doctor(1, "--check-llm", "FAIL  tool calling", "into a grammar")
+	doctor(0, "--check-llm", "warn  tool calling: it works, but the server refuses tools")
 	doctor(1, "--base-url ftp://x", "FAIL  config")
 
 	closed := httptest.NewServer(nil)

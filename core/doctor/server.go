@@ -123,7 +123,7 @@ func (v *Visit) checkTools(ctx context.Context, to model.Endpoint, info model.In
 	const subject = "tool calling"
 	if !v.CallModel {
 		if info.Tools != nil && !*info.Tools {
-			v.say(Warn, subject, "the server says that this model has no tool support; %s", betterTools)
+			v.say(Warn, subject, "the server says that this model has no tool support, so calls are written as text; for fewer slips, %s", betterTools)
 		} else {
 			v.say(OK, subject, "nothing speaks against it; --check-llm makes a real call")
 		}
@@ -133,7 +133,12 @@ func (v *Visit) checkTools(ctx context.Context, to model.Endpoint, info model.In
 	defer cancel()
 	transcript := model.NewTranscript(v.prefix)
 	transcript.Append(model.Item{Role: model.User, Text: "List this folder with the ls tool."})
-	reply, err := v.Finder.Client.Complete(ctx, to, transcript, func(proto.Event) {})
+	var reworded string
+	reply, err := v.Finder.Client.Complete(ctx, to, transcript, func(event proto.Event) {
+		if mend, ok := event.(*proto.Mend); ok {
+			reworded = mend.Detail
+		}
+	})
 	var failure *model.Error
 	switch calls := reply.Item.Calls; {
 	case errors.As(err, &failure) && failure.BadKey:
@@ -148,6 +153,8 @@ func (v *Visit) checkTools(ctx context.Context, to model.Endpoint, info model.In
 		v.say(Fail, subject, "the model's call of %.60q cannot be used; %s", calls[0].Name, betterTools)
 	case reply.Mends != nil:
 		v.say(Warn, subject, "it works with mending: noob %s; for fewer slips, %s", reply.Mends[0].Detail, betterTools)
+	case reworded != "":
+		v.say(Warn, subject, "it works, but %s; for fewer slips, %s", reworded, betterTools)
 	default:
 		v.say(OK, subject, "the model called %s", calls[0].Name)
 	}

@@ -121,7 +121,7 @@ func (m *Machine) Status(ctx context.Context) string {
 		report = "idle: " + where + " is unloaded until the next request"
 	}
 	if info.Tools != nil && !*info.Tools {
-		report += "\nits chat template does not describe tools; choose another model, or put a template that does in " + strings.TrimSuffix(p.File, ".gguf") + ".jinja"
+		report += "\nits chat template has no place for tool calls, so they are written as text; a better template goes in " + strings.TrimSuffix(p.File, ".gguf") + ".jinja"
 	}
 	return report
 }

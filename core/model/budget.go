@@ -97,7 +97,7 @@ func (a *assembler) billed(prompt int) *proto.Tokens {
 		return counted
 	}
 	guess := *counted
-	guess.Prompt, guess.Completion = cmp.Or(guess.Prompt, prompt), cmp.Or(guess.Completion, min(a.written/bytesPerToken, smallest(a.limit, a.written)))
+	guess.Prompt, guess.Completion = cmp.Or(guess.Prompt, prompt), cmp.Or(guess.Completion, min(a.written/bytesPerToken, Smallest(a.limit, a.written)))
 	return &guess
 }
 

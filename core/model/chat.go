@@ -35,7 +35,7 @@ func chatOptions(p Profile, _ Prefix) any {
 		IgnoreEnd     bool            `json:"ignore_eos,omitempty"`
 		sampling
 	}{Model: p.Model, Stream: true, TemplateArgs: map[string]bool{}, sampling: p.sampling}
-	if p.textOnly { // the tools stay, or the prompt would change from its start
+	if p.textOnly && !p.dialect.textCalls { // the tools stay, or the prompt would change from its start
 		options.ToolChoice = "none"
 	}
 	if options.MaxTokens = p.outputLimit; p.newerLimit {
@@ -158,8 +158,8 @@ func chatEvent(a *assembler, data []byte) *Error {
 	if present(c.Error) || c.Object == "error" {
 		return reported(data)
 	}
-	if a.wary && c.Fingerprint == ollamaFingerprint {
-		return &Error{fromOllama: true}
+	if failure := a.recognise(c.Fingerprint); failure != nil {
+		return failure
 	}
 	if u := c.Usage; u != nil {
 		if u.Prompt > 0 { // some providers bill reasoning, and count it only in the total

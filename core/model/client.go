@@ -98,6 +98,9 @@ func (c *Client) ask(ctx context.Context, to Endpoint, t *Transcript, emit func(
 	var misaddressed *Error
 	for attempt := 1; ; {
 		p, a := c.Profile(to), newAssembler(seen, !to.Verbatim, c.LoopGrace)
+		if p.dialect.textCalls {
+			c.announceTextCalls(to, emit)
+		}
 		failure, err := c.metered(ctx, to, p, t, a)
 		if err != nil {
 			partial := seen.partial(cmp.Or(a.item.ReasoningKey, reasoningKey))
@@ -106,7 +109,7 @@ func (c *Client) ask(ctx context.Context, to Endpoint, t *Transcript, emit func(
 		}
 		if failure == nil {
 			c.update(to, func(l *lessons) { l.noteAnswer(p.Style == Ollama) })
-			return a.finished(t, p.dialect.model), nil
+			return a.finished(t, p.dialect), nil
 		}
 		if reasoningKey = cmp.Or(a.item.ReasoningKey, reasoningKey); ctx.Err() != nil {
 			return seen.partial(reasoningKey), ctx.Err()
@@ -172,8 +175,8 @@ const drainPatience = 10 * time.Millisecond
 func (c *Client) attempt(ctx context.Context, to Endpoint, p Profile, t *Transcript, a *assembler) *Error {
 	a.onCall, a.wary = to.OnCall, p.maybeOllama
 	body := [][]byte{formats[p.Style].head(p, t.prefix), t.messages(p.dialect), []byte("]}")}
-	if p.maybeOllama && !p.Reached && strings.HasPrefix(p.BaseURL, "http:") {
-		return c.exchangeUnlessOllama(ctx, to, p, body, a)
+	if !p.Reached && strings.HasPrefix(p.BaseURL, "http:") {
+		return c.exchangeWithStranger(ctx, to, p, body, a)
 	}
 	return c.exchange(ctx, to, p, body, a)
 }

@@ -135,7 +135,7 @@ func TestAServerThatIsRestartingIsWaitedFor(t *testing.T) {
 func TestHoursOfSilenceDoNotTimeOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, "http://localhost/v1")
-		r.to.Style = Chat // or it also looks whether this is Ollama
+		r.client.update(r.to, func(l *lessons) { l.answered = true }) // or it is surveyed meanwhile
 		r.client.http.Transport.(*http.Transport).DialContext = func(context.Context, string, string) (net.Conn, error) {
 			near, far := net.Pipe()
 			go io.Copy(io.Discard, far) //nolint:errcheck // it ends with the pipe
@@ -206,9 +206,6 @@ func TestHopelessFailuresSayWhatToDoAtOnce(t *testing.T) {
 		`401 {"error":{"message":"bad key dummy-secret"}}`: "bad key [key]; the API key was refused",
 		`307 moved`: "use that as the base URL",
 		`404 none`:  "/v1 answered HTTP 404: none; check the base URL",
-		`400 {"message":"\"auto\" tool choice requires --enable-auto-tool-choice"}`: "restart vLLM",
-		`400 {"error":"gemma:2b does not support tools"}`:                           "choose a model that can call tools",
-		`500 {"error":{"message":"tools param requires --jinja flag"}}`:             "with --jinja",
 		`400 {"error":{"message":"failed to parse grammar"}}`:                       "into a grammar",
 		`500 {"error":{"message":"Jinja Exception: System message must be first"}}`: "chat template refuses",
 		`429 {"error":{"code":"insufficient_quota"}}`:                               "add credit",

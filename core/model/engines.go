@@ -98,7 +98,7 @@ func (s *surveyor) sgLang() {
 	}
 	for i := range s.Models {
 		m := &s.Models[i]
-		m.Window, m.Slots, m.Vision = smallest(m.Window, info.Window), cmp.Or(slots, info.Slots), info.Vision
+		m.Window, m.Slots, m.Vision = Smallest(m.Window, info.Window), cmp.Or(slots, info.Slots), info.Vision
 	}
 }
 

@@ -39,6 +39,7 @@ type Error struct {
 	noRoute     bool
 	noModel     bool
 	fromOllama  bool // the request went to Ollama's /v1, and is to be made again
+	misworded   bool // the same, because of what a survey has found meanwhile
 }
 
 func (e *Error) Error() string { return e.Cause + "; " + e.Remedy }

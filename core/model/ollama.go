@@ -2,10 +2,7 @@ package model
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
-	"sync/atomic"
-	"time"
 
 	"noob/proto"
 )
@@ -19,41 +16,6 @@ var ollamaFormat = format{
 	system:  chatFormat.system,
 	message: ollamaMessages,
 	event:   ollamaEvent,
-}
-
-// ollamaFingerprint is in every chunk from Ollama's /v1, so no such answer is used unawares.
-const ollamaFingerprint = "fp_ollama"
-
-// No real model answers this soon, so a look at the server from then on delays nobody.
-const lookAfter = 250 * time.Millisecond
-
-// exchangeUnlessOllama gives up a request to an unsurveyed server once that turns
-// out to be Ollama, which saves the wait for an answer that would be dropped.
-func (c *Client) exchangeUnlessOllama(ctx context.Context, to Endpoint, p Profile, body [][]byte, a *assembler) *Error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	var found atomic.Bool
-	defer time.AfterFunc(lookAfter, func() {
-		if s := (surveyor{c, ctx, to, Server{BaseURL: p.BaseURL}}); s.ollamaRunning() != nil {
-			found.Store(true)
-			cancel()
-		}
-	}).Stop()
-	failure := c.exchange(ctx, to, p, body, a)
-	if failure != nil && found.Load() {
-		return &Error{fromOllama: true}
-	}
-	return failure
-}
-
-// meetOllama turns to the native API, or says what its absence means.
-func (c *Client) meetOllama(ctx context.Context, to Endpoint, emit func(proto.Event)) {
-	c.update(to, func(l *lessons) { l.ollama = true })
-	to.Style = Ollama
-	if server, _ := c.Survey(ctx, to); server.Kind != KindOllama && ctx.Err() == nil {
-		emit(&proto.Note{Line: "this is Ollama without its /api routes, so it drops the start of a conversation that outgrows its window; " +
-			"let the proxy pass /api, or set NOOB_CTX to the server's OLLAMA_CONTEXT_LENGTH"})
-	}
 }
 
 func ollamaOptions(p Profile, _ Prefix) any {

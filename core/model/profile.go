@@ -24,17 +24,18 @@ type lessons struct {
 	studied  bool
 	server   Server
 
-	base         string // where the API is, if not where it first seemed
-	triedBoth    bool
-	answered     bool
-	model        string // picked after the server refused to pick
-	limit        int    // the window, by an overflow
-	bare         bool   // it refuses optional fields
-	noEffort     bool   // it refuses the effort "none"
-	noSchema     bool   // it refuses an answer's schema
-	newerLimit   bool   // it wants max_completion_tokens
-	refusedLimit int    // the lowest limit on a reply that it has refused
-	ollama       bool   // it has answered as Ollama does, whatever a survey makes of it
+	base            string // where the API is, if not where it first seemed
+	triedBoth       bool
+	answered        bool
+	model           string // picked after the server refused to pick
+	limit           int    // the window, by an overflow
+	bare            bool   // it refuses optional fields
+	noEffort        bool   // it refuses the effort "none"
+	noSchema        bool   // it refuses an answer's schema
+	newerLimit      bool   // it wants max_completion_tokens
+	refusedLimit    int    // the lowest limit on a reply that it has refused
+	ollama          bool   // it has answered as Ollama does, whatever a survey makes of it
+	toldOfTextCalls bool
 	dialect
 }
 
@@ -110,19 +111,22 @@ func (c *Client) Profile(to Endpoint) Profile {
 	}
 	switch {
 	case p.Style == Ollama:
-		p.Window = smallest(cmp.Or(to.Window, max(info.Window, ollamaWindow)), info.Trained)
+		p.Window = Smallest(cmp.Or(to.Window, max(info.Window, ollamaWindow)), info.Trained)
 	case p.Kind == KindOllama && !isCloud(p.Model):
-		p.Window = smallest(to.Window, cmp.Or(info.Window, ollamaLeast))
+		p.Window = Smallest(to.Window, cmp.Or(info.Window, ollamaLeast))
 	default:
-		p.Window = smallest(to.Window, cmp.Or(l.limit, info.Window))
+		p.Window = Smallest(to.Window, cmp.Or(l.limit, info.Window))
 	}
 	p.Assumed, p.Window = p.Window == 0, cmp.Or(p.Window, DefaultWindow)
 	p.dialect.style, p.dialect.model, p.dialect.blind = p.Style, cmp.Or(to.Model, l.model, Unnamed), p.Blind
+	// LM Studio has a form of its own for such models.
+	lacksCalls := info.Tools != nil && !*info.Tools && p.Kind != KindLMStudio
+	p.dialect.textCalls = (l.textCalls || lacksCalls) && !to.Verbatim
 	return p
 }
 
-// smallest returns the smaller of two sizes, where 0 is unknown.
-func smallest(a, b int) int { return min(cmp.Or(a, b), cmp.Or(b, a)) }
+// Smallest returns the smaller of two sizes, where 0 is unknown.
+func Smallest(a, b int) int { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 
 // Study surveys an endpoint, unless that has been done. A server that will not tell is left at that.
 func (c *Client) Study(ctx context.Context, to Endpoint) {
@@ -158,6 +162,8 @@ func adaptations() []adaptation {
 			"the server wants reasoning with every reply, so an empty one is sent where there was none"},
 		{complaint(`(images?|image_url|vision|multimodal).{0,40}(not|only) supported|(not a|not support|n't support|that support).{0,20}(image|vision|multimodal)`),
 			func(l *lessons) *bool { return &l.blind }, "the model cannot see images, so they are left out"},
+		{complaint(`enable-auto-tool-choice|requires --jinja|does not support tools`), func(l *lessons) *bool { return &l.textCalls },
+			"the server refuses tools, so calls are written as text; its own parser does better (vLLM: --enable-auto-tool-choice; llama-server: --jinja)"},
 		{complaint(`reasoning.{0,6}effort.*input should be|input should be.*reasoning.{0,6}effort`), func(l *lessons) *bool { return &l.noEffort },
 			"the server has no reasoning effort of none, so only the template is told not to think"},
 		{complaint(`(unrecognized|unknown|unsupported|extra|not (permitted|supported)).*(stream_options|chat_template_kwargs|reasoning.effort)|` +
@@ -169,6 +175,8 @@ func adaptations() []adaptation {
 // adapt learns from a failure, and reports whether the next request will differ. Each lesson is learned once.
 func (c *Client) adapt(ctx context.Context, to Endpoint, t *Transcript, failure *Error, emit func(proto.Event)) (changed bool) {
 	switch {
+	case failure.misworded:
+		return true
 	case failure.fromOllama:
 		c.meetOllama(ctx, to, emit)
 		return true
@@ -203,7 +211,7 @@ func (c *Client) adapt(ctx context.Context, to Endpoint, t *Transcript, failure 
 			}
 			c.update(to, func(l *lessons) {
 				flag := a.flag(l)
-				if changed = !*flag && (flag != &l.blind || t.hasImages()); changed {
+				if changed = !*flag && (flag != &l.blind || t.hasImages()) && (flag != &l.textCalls || !to.Verbatim); changed {
 					*flag = true
 				}
 			})

@@ -46,16 +46,19 @@ func (r *Reply) mend(t *Transcript) {
 }
 
 // finished returns the reply of an attempt that succeeded, and leaves the screen showing it.
-func (a *assembler) finished(t *Transcript, model string) Reply {
+func (a *assembler) finished(t *Transcript, d dialect) Reply {
 	r := a.reply()
 	if a.preview != nil {
 		r.mend(t)
+	}
+	if d.textCalls { // which is what it was told to do
+		r.Mends = slices.DeleteFunc(r.Mends, func(m slip.Mend) bool { return m.Kind == proto.MendLeakedCall })
 	}
 	it := &r.Item
 	identify(it.Calls)
 	signed := slices.ContainsFunc(it.Calls, func(call Call) bool { return call.Extra != "" })
 	if signed || it.Raw != nil || it.Opaque.Details != nil || it.Opaque.Extra != nil {
-		it.Opaque.Model = model
+		it.Opaque.Model = d.model
 	}
 	a.screen.settle(it.Reasoning, it.Text)
 	return r

@@ -29,11 +29,12 @@ type partialCall struct {
 
 // An assembler builds a Reply from the events of one attempt.
 type assembler struct {
-	screen    *screen
-	preview   *slip.Preview // nil when nothing is mended
-	loopGrace time.Duration
-	onCall    func(index int, call Call)
-	wary      bool // an answer from Ollama is not to be used
+	screen     *screen
+	preview    *slip.Preview // nil when nothing is mended
+	loopGrace  time.Duration
+	onCall     func(index int, call Call)
+	wary       bool                  // an answer from Ollama is not to be used
+	atLlamaCpp func() (abandon bool) // asked once, if the answer turns out to be llama.cpp's
 
 	item            Item
 	text, reasoning strings.Builder

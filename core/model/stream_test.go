@@ -20,7 +20,7 @@ func outcome(style string, body io.Reader) string {
 	if failure := formats[style].read(a, body); failure != nil {
 		return "error: " + failure.Cause
 	}
-	r := a.finished(NewTranscript(testPrefix), "m")
+	r := a.finished(NewTranscript(testPrefix), dialect{model: "m"})
 	var parts []string
 	add := func(condition bool, format string, args ...any) {
 		if condition {

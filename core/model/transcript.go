@@ -21,6 +21,7 @@ type dialect struct {
 	blind     bool // no images
 	// alwaysReason gives a call that had no reasoning an empty one, as DeepSeek's thinking mode demands.
 	alwaysReason bool
+	textCalls    bool // tools, calls and results are part of the text
 }
 
 // A Transcript is a conversation ready to send. Each message is marshalled
@@ -63,13 +64,17 @@ func (t *Transcript) hasImages() bool {
 func (t *Transcript) messages(d dialect) []byte {
 	if t.page == nil || t.page.dialect != d {
 		t.page = &page{dialect: d, format: formats[d.style], names: map[string]string{}}
-		t.page.put(t.page.format.system(t.prefix.System))
+		system := t.prefix.System
+		if d.textCalls {
+			system = withToolsAsText(t.prefix)
+		}
+		t.page.put(t.page.format.system(system))
 	}
 	p := t.page
 	for ; p.written < len(t.items); p.written++ {
 		p.add(t.items[p.written])
 	}
-	p.showImages()
+	p.closeResults()
 	return p.text.Bytes()
 }
 
@@ -82,6 +87,7 @@ type page struct {
 	answered bool              // the user may speak next
 	names    map[string]string // a call's id to its tool
 	images   []Image           // from results, which cannot hold them
+	results  []string          // as text, for one turn after the last of them
 }
 
 func (p *page) add(it Item) {
@@ -90,11 +96,14 @@ func (p *page) add(it Item) {
 	}
 	if it.Role == Tool {
 		p.images, it.Images = append(p.images, it.Images...), nil
-		it.CallID = p.id(it.CallID)
-		p.put(p.format.message(it, p))
+		if it.CallID = p.id(it.CallID); p.textCalls {
+			p.results = append(p.results, resultAsText(it.Text))
+		} else {
+			p.put(p.format.message(it, p))
+		}
 		return
 	}
-	p.showImages()
+	p.closeResults()
 	if it.Role == Assistant {
 		it = p.replayable(it)
 	} else if p.alternate && !p.answered && p.written > 0 {
@@ -104,11 +113,14 @@ func (p *page) add(it Item) {
 	p.put(p.format.message(it, p))
 }
 
-// showImages follows the last result of a reply.
-func (p *page) showImages() {
-	if images := p.images; images != nil {
-		p.images = nil
-		p.add(Item{Role: User, Text: "The images from the results above:", Images: images})
+// closeResults follows the last result of a reply with what only a user's turn can hold.
+func (p *page) closeResults() {
+	lines, images := p.results, p.images
+	if p.results, p.images = nil, nil; images != nil {
+		lines = append(lines, "The images from the results above:")
+	}
+	if lines != nil {
+		p.add(Item{Role: User, Text: strings.Join(lines, "\n"), Images: images})
 	}
 }
 
@@ -128,6 +140,9 @@ func (p *page) replayable(it Item) Item {
 		if !IsObject(call.Args) {
 			call.Args = "{}" // servers refuse a history that holds broken arguments
 		}
+	}
+	if p.textCalls {
+		it = withCallsAsText(it)
 	}
 	if p.alternate && it.Text == "" && it.Calls == nil {
 		it.Text = "OK."

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"noob/core/textfile"
 )
 
 // A leak is the calls that end a text.
@@ -47,7 +49,7 @@ func (t Tools) leakIn(text string, bareToo bool) (found leak) {
 	return leak{}
 }
 
-var prose = pattern(`^ +\pL+ +\pL+ `)
+var prose = textfile.Pattern(`^ +\pL+ +\pL+ `)
 
 // insideSentence reports whether what follows text would go on with its last sentence, as a call that is only spoken of does.
 func insideSentence(text string) bool {
@@ -76,17 +78,17 @@ func (t Tools) callsAt(text string) (run leak, ends bool) {
 	}
 }
 
-var closers = pattern(`^(\s|</(tool_call|function_call|function|tools|arg_value)>|<tool_call\|>|<\|(call|end|im_end|eom_id|eot_id)\|>|</s>)*`)
+var closers = textfile.Pattern(`^(\s|</(tool_call|function_call|function|tools|arg_value)>|<tool_call\|>|<\|(call|end|im_end|eom_id|eot_id)\|>|</s>)*`)
 
 func skipClosers(text string) string { return text[len(closers().FindString(text)):] }
 
 var (
-	wrapper       = pattern(`^(<tool_call>|<function_call>|<tools>|<\|python_tag\|>|\[TOOL_CALLS\])\s*`)
-	functionTag   = pattern(`^(?:<tool_call>\s*)?<function=([^>\s]+)>\s*`)
-	glmName       = pattern(`^<tool_call>\s*([\w.-]+)\s*`)
-	mistralHeader = pattern(`^\[TOOL_CALLS\]\s*([\w.-]+)(?:\[CALL_ID\]\w+)?(?:\[ARGS\])?`)
-	gemmaHeader   = pattern(`^<\|tool_call>\s*call:([\w.-]+)`)
-	harmonyHeader = pattern(`^<\|(?:start|channel)\|>[^{}\n]{0,80}?to=([\w.-]+)[^{}\n]{0,80}?<\|message\|>`)
+	wrapper       = textfile.Pattern(`^(<tool_call>|<function_call>|<tools>|<\|python_tag\|>|\[TOOL_CALLS\])\s*`)
+	functionTag   = textfile.Pattern(`^(?:<tool_call>\s*)?<function=([^>\s]+)>\s*`)
+	glmName       = textfile.Pattern(`^<tool_call>\s*([\w.-]+)\s*`)
+	mistralHeader = textfile.Pattern(`^\[TOOL_CALLS\]\s*([\w.-]+)(?:\[CALL_ID\]\w+)?(?:\[ARGS\])?`)
+	gemmaHeader   = textfile.Pattern(`^<\|tool_call>\s*call:([\w.-]+)`)
+	harmonyHeader = textfile.Pattern(`^<\|(?:start|channel)\|>[^{}\n]{0,80}?to=([\w.-]+)[^{}\n]{0,80}?<\|message\|>`)
 )
 
 // block reads one block, in the syntax of any model family.
@@ -193,7 +195,7 @@ func typed(text, kind string) string {
 	return quote(text)
 }
 
-var fenced = pattern("(?s)^```\\w*\\s*(.*?)\\s*```$")
+var fenced = textfile.Pattern("(?s)^```\\w*\\s*(.*?)\\s*```$")
 
 // unfence returns what is inside a text that is one fenced block, or else the text.
 func unfence(text string) string {

@@ -1,15 +1,10 @@
 package slip
 
 import (
-	"regexp"
 	"strings"
-	"sync"
-)
 
-// pattern compiles on first use, so that no start pays for it.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
+	"noob/core/textfile"
+)
 
 const thinkCloser = "</think>"
 
@@ -95,8 +90,8 @@ type Preview struct {
 
 var (
 	// The start of a reply that may be a call with no marker, and what may grow into that.
-	bareCall    = pattern("^(```\\w*\\s*)?(\\[\\s*)?\\{")
-	almostABare = pattern("^(`{0,2}|```\\w*\\s*(\\[\\s*)?|\\[\\s*)$")
+	bareCall    = textfile.Pattern("^(```\\w*\\s*)?(\\[\\s*)?\\{")
+	almostABare = textfile.Pattern("^(`{0,2}|```\\w*\\s*(\\[\\s*)?|\\[\\s*)$")
 )
 
 const maxBareOpener = 64
