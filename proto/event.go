@@ -112,6 +112,7 @@ const (
 	MendArgument   = "argument"
 	MendEmptyReply = "empty_reply"
 	MendGarbled    = "garbled_call"
+	MendStalled    = "stalled"
 	MendLoop       = "loop"
 	MendRequest    = "request"
 )

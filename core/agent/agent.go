@@ -10,6 +10,7 @@ import (
 
 	"noob/core/config"
 	"noob/core/model"
+	"noob/core/model/slip"
 	"noob/core/session"
 	"noob/core/tool"
 	"noob/proto"
@@ -144,6 +145,12 @@ func (a *Agent) loop(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if reply.Stalled && !reply.CutOff && nudges == 0 && !a.Planning() && a.mayGoOn(round, settings) {
+			a.Tell(slip.Reminder)
+			a.host.Emit(&proto.Mend{Kind: proto.MendStalled, Detail: "reminded the model of a call that it did not make"})
+			nudges++
+			continue
+		}
 		if len(reply.Item.Calls) == 0 {
 			if again, err := a.afterText(reply, settings.Mend && nudges < maxNudges); !again {
 				return err
@@ -186,6 +193,11 @@ func (a *Agent) beginRound(ctx context.Context, round int, settings *config.Sett
 		return func() {}, nil
 	}
 	return a.Admit(ctx)
+}
+
+// mayGoOn reports whether another round would be allowed to call a tool.
+func (a *Agent) mayGoOn(round int, settings *config.Settings) bool {
+	return (a.SubAgent || round != settings.MaxRounds) && (a.Rounds == 0 || a.rounds < a.Rounds-1)
 }
 
 // RoundsTaken counts the replies asked for so far.

@@ -66,7 +66,7 @@ func (c Cache) Answer(ctx context.Context, q model.Question, emit func(proto.Eve
 	}
 	reply, err := ask()
 	it := reply.Item
-	if err != nil || c.ReadOnly || it.Calls != nil || reply.CutOff || reply.Filtered || reply.Looped || reply.Garbled || strings.TrimSpace(it.Text) == "" {
+	if err != nil || c.ReadOnly || it.Calls != nil || reply.CutOff || reply.Filtered || reply.Looped || reply.Garbled || reply.Stalled || strings.TrimSpace(it.Text) == "" {
 		return reply, err
 	}
 	e := entry{Question: question, Project: project(), Text: it.Text, Reasoning: it.Reasoning, ReasoningKey: it.ReasoningKey, Usage: *cmp.Or(reply.Usage, &proto.Tokens{})}

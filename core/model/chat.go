@@ -35,7 +35,7 @@ func chatOptions(p Profile, _ Prefix) any {
 		IgnoreEnd     bool            `json:"ignore_eos,omitempty"`
 		sampling
 	}{Model: p.Model, Stream: true, TemplateArgs: map[string]bool{}, sampling: p.sampling}
-	if p.textOnly && !p.dialect.textCalls { // the tools stay, or the prompt would change from its start
+	if p.textOnly && !p.dialect.textTools { // the tools stay, or the prompt would change from its start
 		options.ToolChoice = "none"
 	}
 	if options.MaxTokens = p.outputLimit; p.newerLimit {

@@ -77,8 +77,8 @@ func NewClient() *Client {
 // Complete asks for the next message, and passes deltas and retries to emit.
 // The error is ctx's, Revive's, the Budget's or an *Error.
 func (c *Client) Complete(ctx context.Context, to Endpoint, t *Transcript, emit func(proto.Event)) (Reply, error) {
-	if to.Style == Ollama || strings.Contains(to.BaseURL+"/", ollamaPort) {
-		c.Study(ctx, to) // or the model would be loaded twice, first with the wrong window
+	if to.Style == Ollama || onUsualPort(to.BaseURL) {
+		c.Study(ctx, to) // a misworded request costs a whole prefill, or has Ollama load the model twice
 	}
 	if to.Cache == nil {
 		return c.ask(ctx, to, t, emit)

@@ -67,13 +67,14 @@ func (s *surveyor) llamaCpp(router bool) {
 			Modalities struct{ Vision *bool }
 			Template   string `json:"chat_template"`
 			Caps       struct {
-				// Not supports_tools, which is false for any template that prints the tools as JSON.
 				Tools *bool `json:"supports_tool_calls"`
+				// This is false also for any template that prints the tools as JSON.
+				Lists bool `json:"supports_tools"`
 			} `json:"chat_template_caps"`
 		}
 		if s.ask(route, nil, &props) {
 			m.Window, m.Slots, m.Vision, m.Tools = cmp.Or(props.Settings.Window, m.Window), props.Slots, props.Modalities.Vision, props.Caps.Tools
-			m.keepsThinking, s.Asleep = strings.Contains(props.Template, "preserve_thinking"), props.Asleep
+			m.keepsThinking, m.listsTools, s.Asleep = strings.Contains(props.Template, "preserve_thinking"), props.Caps.Lists, props.Asleep
 		}
 	}
 }

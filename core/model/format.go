@@ -35,7 +35,7 @@ func (f format) head(p Profile, prefix Prefix) []byte {
 	var head bytes.Buffer
 	encode(&head, f.options(p, prefix))
 	head.Truncate(head.Len() - 1)
-	if prefix.Tools != nil && !p.dialect.textCalls {
+	if prefix.Tools != nil && !p.dialect.textTools {
 		head.WriteString(`,"tools":`)
 		head.Write(f.tools(prefix.Tools))
 	}

@@ -122,6 +122,7 @@ func (c *Client) Profile(to Endpoint) Profile {
 	// LM Studio has a form of its own for such models.
 	lacksCalls := info.Tools != nil && !*info.Tools && p.Kind != KindLMStudio
 	p.dialect.textCalls = (l.textCalls || lacksCalls) && !to.Verbatim
+	p.dialect.textTools = p.dialect.textCalls && (l.textCalls || !info.listsTools)
 	return p
 }
 

@@ -16,6 +16,7 @@ type Reply struct {
 	CutOff   bool          // it was stopped early, so its last call must not run
 	Looped   bool          // it was stopped for repeating itself
 	Garbled  bool          // it ends in a call that could not be read
+	Stalled  bool          // it ends where a call seems to be missing
 	Filtered bool          // the provider ended it for its content
 	Cached   bool          // it is an earlier answer, and cost nothing
 	Mends    []slip.Mend
@@ -31,9 +32,9 @@ func (r *Reply) mend(t *Transcript) {
 	}
 	sorted := slip.Reply{Reasoning: it.Reasoning, Text: it.Text}
 	if sorted.SplitThoughts(); it.Calls == nil && !r.Looped {
-		sorted.FindCalls(t.knownTools(), t.showed)
+		sorted.FindCalls(t.knownTools(), t.endsInReminder(), t.showed)
 	}
-	it.Reasoning, it.Text, r.Garbled, r.Mends = sorted.Reasoning, sorted.Text, sorted.Garbled, sorted.Mends
+	it.Reasoning, it.Text, r.Garbled, r.Stalled, r.Mends = sorted.Reasoning, sorted.Text, sorted.Garbled, sorted.Stalled, sorted.Mends
 	for _, call := range sorted.Calls {
 		it.Calls = append(it.Calls, Call{Name: call.Name, Args: call.Args})
 	}

@@ -22,7 +22,7 @@ var responsesFormat = format{
 // responsesOptions asks the server to keep nothing, so each request carries the whole conversation.
 func responsesOptions(p Profile, prefix Prefix) any {
 	options := object{"model": p.Model, "stream": true, "store": false, "instructions": prefix.System}
-	if p.textOnly && !p.dialect.textCalls {
+	if p.textOnly && !p.dialect.textTools {
 		options["tool_choice"] = "none"
 	}
 	if p.outputLimit > 0 {

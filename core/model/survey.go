@@ -21,8 +21,6 @@ const (
 	KindSGLang   = "SGLang"
 )
 
-const ollamaPort = ":11434/"
-
 // LocalServers are the usual addresses of llama.cpp (three), Ollama, LM Studio,
 // vLLM and SGLang, in order of preference.
 var LocalServers = []string{
@@ -33,6 +31,12 @@ var LocalServers = []string{
 	"http://localhost:1234/v1",
 	"http://localhost:8000/v1",
 	"http://localhost:30000/v1",
+}
+
+func onUsualPort(baseURL string) bool {
+	return slices.ContainsFunc(LocalServers, func(usual string) bool {
+		return strings.Contains(baseURL+"/", strings.TrimSuffix(usual[strings.LastIndexByte(usual, ':'):], "v1"))
+	})
 }
 
 // A Server is what an endpoint says about itself.
@@ -56,6 +60,7 @@ type Info struct {
 	Price   *config.Price
 
 	keepsThinking bool // its template can keep the reasoning of earlier turns
+	listsTools    bool // its template shows the tools, if perhaps not the calls
 	sampling      sampling
 }
 

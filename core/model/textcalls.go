@@ -48,7 +48,7 @@ func resultAsText(result string) string {
 	return "<tool_response>\n" + strings.ReplaceAll(result, "</tool_response>", `<\/tool_response>`) + "\n</tool_response>"
 }
 
-// announceTextCalls says once why requests hold no tools.
+// announceTextCalls says once why calls are written as text.
 func (c *Client) announceTextCalls(to Endpoint, emit func(proto.Event)) {
 	var known bool
 	c.update(to, func(l *lessons) { known, l.toldOfTextCalls = l.toldOfTextCalls || l.textCalls, true })

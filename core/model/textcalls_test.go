@@ -15,7 +15,7 @@ const writtenCall = "Looking.\n<tool_call>\n{\"name\": \"ls\", \"arguments\": {\
 
 func routesWithoutCalls(bodies ...string) map[string][]string {
 	routes := llamaRoutes()
-	routes["GET /props"], routes[chatRoute] = []string{`{"chat_template_caps":{"supports_tools":true,"supports_tool_calls":false}}`}, bodies
+	routes["GET /props"], routes[chatRoute] = []string{`{"chat_template_caps":{"supports_tools":false,"supports_tool_calls":false}}`}, bodies
 	return routes
 }
 
@@ -62,6 +62,19 @@ func TestATemplateWithoutCallsGetsThemAsText(t *testing.T) {
 	}
 	if _, text := onScreen(r.events); text != "Looking.\nfine" || len(r.mends()) != 1 {
 		t.Errorf("shown: %q, %q", text, r.mends())
+	}
+}
+
+func TestATemplateThatListsToolsKeepsThem(t *testing.T) {
+	routes := routesWithoutCalls(words("stop", writtenCall), fine)
+	routes["GET /props"] = []string{`{"chat_template_caps":{"supports_tools":true,"supports_tool_calls":false}}`}
+	s := newSite(t, routes)
+	r := newRig(t, s.URL+"/v1")
+	r.client.Study(t.Context(), r.to)
+	r.round()
+	r.round()
+	if turns := sentTurns(t, s.last()); !strings.Contains(s.last(), `"tools"`) || turns[0] != "system: Be brief." || turns[2] != "assistant: "+writtenCall {
+		t.Error(s.last())
 	}
 }
 

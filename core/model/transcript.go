@@ -21,7 +21,8 @@ type dialect struct {
 	blind     bool // no images
 	// alwaysReason gives a call that had no reasoning an empty one, as DeepSeek's thinking mode demands.
 	alwaysReason bool
-	textCalls    bool // tools, calls and results are part of the text
+	textCalls    bool // calls and results are part of the text
+	textTools    bool // and so is the list of tools
 }
 
 // A Transcript is a conversation ready to send. Each message is marshalled
@@ -56,6 +57,11 @@ func (t *Transcript) showed(text string) bool {
 	return slices.ContainsFunc(t.items, func(it Item) bool { return it.Role != Assistant && strings.Contains(squeeze(it.Text), text) })
 }
 
+func (t *Transcript) endsInReminder() bool {
+	last := len(t.items) - 1
+	return last >= 0 && t.items[last].Role == User && strings.HasSuffix(t.items[last].Text, slip.Reminder)
+}
+
 func (t *Transcript) hasImages() bool {
 	return slices.ContainsFunc(t.items, func(it Item) bool { return it.Images != nil })
 }
@@ -65,7 +71,7 @@ func (t *Transcript) messages(d dialect) []byte {
 	if t.page == nil || t.page.dialect != d {
 		t.page = &page{dialect: d, format: formats[d.style], names: map[string]string{}}
 		system := t.prefix.System
-		if d.textCalls {
+		if d.textTools {
 			system = withToolsAsText(t.prefix)
 		}
 		t.page.put(t.page.format.system(system))

@@ -4,6 +4,7 @@
 package slip
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -24,6 +25,7 @@ type Reply struct {
 	Reasoning, Text string
 	Calls           []Call // recovered from the text or the reasoning
 	Garbled         bool   // it ends in an attempt at a call that cannot be used
+	Stalled         bool   // it ends by announcing a call, or with one in a code fence
 	Mends           []Mend
 }
 
@@ -94,19 +96,26 @@ func channels(text string) (thought, rest string, found bool) {
 // FindCalls recovers calls that end the text, or the reasoning when there is no
 // text. It is for a reply with no calls of its own. repeated reports whether
 // some text was shown to the model as data, which makes a call a quotation.
-func (r *Reply) FindCalls(tools Tools, repeated func(text string) bool) {
+// A fenced call counts only from a model that has just had the Reminder.
+func (r *Reply) FindCalls(tools Tools, reminded bool, repeated func(text string) bool) {
 	source, where := &r.Text, "text"
 	if strings.TrimSpace(r.Text) == "" {
 		source, where = &r.Reasoning, "reasoning"
 	}
 	found := tools.leakIn(*source, where == "text")
-	if r.Garbled = found.garbled; found.calls == nil {
+	inFence := found.calls == nil && !found.garbled
+	if r.Garbled = found.garbled; inFence {
+		found = tools.fencedCalls(r.Text)
+	}
+	if found.calls == nil {
+		r.Stalled = !r.Garbled && announces(r.Text)
 		return
 	}
-	for _, block := range found.blocks {
-		if repeated(block) {
-			return
-		}
+	if slices.ContainsFunc(found.blocks, repeated) {
+		return
+	}
+	if r.Stalled = inFence && !reminded; r.Stalled {
+		return
 	}
 	if *source, r.Calls = (*source)[:found.start], found.calls; strings.TrimSpace(*source) == "" {
 		*source = ""

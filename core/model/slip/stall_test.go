@@ -1,0 +1,43 @@
+package slip
+
+import "testing"
+
+func TestAnAnnouncementWithNoCallIsAStall(t *testing.T) {
+	for text, want := range map[string]bool{
+		"Let me read main.go.":                                     true,
+		"The test fails. Now I'll fix the bug:":                    true,
+		"To do that, I’ll first list the files using `ls`.\n":      true,
+		"I fixed it. Let me know what else you need.":              false,
+		"I'll run the tests once the report is in.":                false,
+		"Shall I go on? I'll edit both files.":                     false,
+		"If you agree, I will update the docs.":                    false,
+		"I need to read it first. It holds the port, which is 80.": false,
+		"Done.": false,
+	} {
+		if r := sorted("", text); r.Stalled != want || r.Text != text {
+			t.Errorf("%q became %+v", text, r)
+		}
+	}
+}
+
+func TestAFencedCallRunsOnlyAfterTheReminder(t *testing.T) {
+	for _, call := range []string{`{"name": "ls", "arguments": {"path":"a"}}`, hermes} {
+		text := "I can look.\n\n```json\n" + call + "\n```\n"
+		if r := sorted("", text); r.Calls != nil || !r.Stalled || r.Text != text {
+			t.Errorf("at first: %+v", r)
+		}
+		r := Reply{Text: text}
+		if r.FindCalls(testTools, true, func(string) bool { return true }); r.Calls != nil || r.Stalled {
+			t.Errorf("as a quotation: %+v", r)
+		}
+		if r.FindCalls(testTools, true, func(string) bool { return false }); spell(r.Calls) != `ls {"path":"a"}` || r.Text != "I can look.\n\n" {
+			t.Errorf("again: %+v", r)
+		}
+	}
+	for _, code := range []string{`{"name": "my-package", "arguments": {}}`, "print(1)", "Call it so:\n" + hermes} {
+		r := Reply{Text: "Here:\n```\n" + code + "\n```"}
+		if r.FindCalls(testTools, true, func(string) bool { return false }); r.Calls != nil || r.Stalled {
+			t.Errorf("%q became %+v", code, r)
+		}
+	}
+}
