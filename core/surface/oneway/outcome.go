@@ -37,7 +37,7 @@ func (o *Outcome) See(event proto.Event) {
 	case *proto.TurnStart, *proto.ToolEnd:
 		o.answer, o.settled = nil, 0
 	case *proto.Mend:
-		if e.Kind == proto.MendLoop || e.Kind == proto.MendGarbled {
+		if e.Kind == proto.MendLoop || e.Kind == proto.MendGarbled || e.Kind == proto.MendStalled {
 			o.answer = nil // the model is asked again
 		}
 		o.settled = len(o.answer)
