@@ -171,7 +171,7 @@ func TestModelListsAndSwitches(t *testing.T) {
 
 func TestDoctorGivesARemedyForEachFailure(t *testing.T) {
 	w := newWorld(t, mt.Use("ls"), mt.Say(`<tool_call>ls</tool_call>`), mt.Fail(400, "failed to parse grammar"),
-		mt.Fail(400, "it requires --enable-auto-tool-choice"), mt.Say(`<tool_call>{"name": "ls", "arguments": {}}</tool_call>`))
+		mt.Fail(400, "unknown field stream_options"), mt.Use("ls"))
 	doctor := func(code int, args string, want ...string) {
 		t.Helper()
 		w.server.NewConversation()
@@ -189,7 +189,7 @@ func TestDoctorGivesARemedyForEachFailure(t *testing.T) {
 	doctor(0, "--check-llm", "ok    tool calling: the model called ls")
 	doctor(0, "--check-llm", "warn  tool calling: it works with mending")
 	doctor(1, "--check-llm", "FAIL  tool calling", "into a grammar")
-	doctor(0, "--check-llm", "warn  tool calling: it works, but the server refuses tools")
+	doctor(0, "--check-llm", "warn  tool calling: it works, but the server refuses optional fields")
 	doctor(1, "--base-url ftp://x", "FAIL  config")
 
 	closed := httptest.NewServer(nil)
