@@ -55,6 +55,13 @@ type SessionEnd struct {
 	ID string `json:"id"`
 }
 
+// ReplaySkip stands for the early turns, in a replay of only a session's end.
+type ReplaySkip struct {
+	EventHead
+	Turns int    `json:"turns"`
+	Usage Tokens `json:"usage"` // the sum of theirs
+}
+
 // ReplayEnd follows the last replayed frame of a resumed session.
 type ReplayEnd struct{ EventHead }
 

@@ -87,6 +87,7 @@ var frameTypes = []frameType{
 
 	{"reply", 4, &Reply{}},
 	{"session.state", 4, &SessionState{}},
+	{"replay.skip", 4, &ReplaySkip{}},
 	{"replay.end", 4, &ReplayEnd{}},
 	{"request.retry", 4, &RequestRetry{}},
 	{"prefill", 4, &Prefill{}},

@@ -74,6 +74,23 @@ func TestSavedSessionsAreShownExportedAndLogged(t *testing.T) {
 	wantIn(t, w.read("diary.txt"), "dear diary")
 }
 
+func TestSessionsAreDeletedUnlessOpenOrMistyped(t *testing.T) {
+	w := loggedWorld(t)
+	holder := w.serve("--resume", "one")
+	await[*proto.ReplayEnd](holder)
+	for args, want := range map[string]string{"": "name the sessions", "one": "is open, and stays", "one two": "nothing was deleted: there is no session two"} {
+		r := w.run("", strings.Fields("sessions delete "+args)...)
+		if wantIn(t, r.stderr, want); r.code == 0 {
+			t.Errorf("deleting %q succeeded", args)
+		}
+	}
+	holder.close()
+	wantIn(t, w.run("", "sessions", "delete", "one").stdout, "deleted 1 session")
+	if left, err := os.ReadDir(w.config("sessions")); len(left) > 0 || err != nil {
+		t.Errorf("left %v, %v", left, err)
+	}
+}
+
 // spanSink passes on the body of each request for /v1/traces. Its text can be searched without decoding it.
 func spanSink(t *testing.T, listener net.Listener) <-chan string {
 	bodies := make(chan string, 1000)

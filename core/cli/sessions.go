@@ -7,14 +7,19 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"noob/core/config"
+	"noob/core/host"
 	"noob/core/logs"
 	"noob/core/policy"
 	"noob/core/redact"
 	"noob/core/session"
+	"noob/core/surface/printer"
 	"noob/proto"
+	"noob/proto/view"
 )
 
 func init() { register(sessionsCommand, logsCommand) }
@@ -32,9 +37,12 @@ func sessionsCommand() *cobra.Command {
 		return writeNew(path, func(file io.Writer) error { return src.Export(file, id) })
 	})
 	export.Flags().StringVarP(&path, "output", "o", "", "a new `file` to write, in place of standard output")
+	remove := &cobra.Command{
+		Use: "delete ID...", Short: "Delete sessions and their checkpoints, for good", ValidArgsFunction: completeSessions, RunE: deleteSessions,
+	}
 	cmd := list("sessions")
-	cmd.Short = "List, show or export the saved sessions"
-	cmd.AddCommand(list("list"), show, export)
+	cmd.Short = "List, show, export or delete the saved sessions"
+	cmd.AddCommand(list("list"), show, export, remove)
 	return cmd
 }
 
@@ -47,7 +55,32 @@ func listSessions(*cobra.Command, []string) error {
 	if err != nil {
 		return exitError{exitFailed, err}
 	}
-	fmt.Println(session.Table(saved))
+	if printer.IsTerminal(os.Stdout) { // scripts get the two columns that they know
+		store.Describe(saved)
+	}
+	fmt.Println(proto.Plain(session.Table(saved)))
+	return nil
+}
+
+// deleteSessions deletes none if one is mistyped.
+func deleteSessions(_ *cobra.Command, ids []string) error {
+	if len(ids) == 0 {
+		return errors.New("name the sessions to delete; noob sessions lists them")
+	}
+	cfg, err := config.Open(config.Flags{}, os.Getenv)
+	if err != nil {
+		return err
+	}
+	store := session.NewStore(cfg.Dir)
+	for _, id := range ids {
+		if err := store.Find(id); err != nil {
+			return exitError{exitFailed, fmt.Errorf("nothing was deleted: %w", err)}
+		}
+	}
+	result := host.DeleteSessions(cfg.Dir, ids)
+	if fmt.Println("deleted", view.Plural(len(result.IDs), "session")); result.Problems != nil {
+		return exitError{exitFailed, errors.New(strings.Join(result.Problems, "\n"))}
+	}
 	return nil
 }
 

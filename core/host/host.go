@@ -44,6 +44,8 @@ type Options struct {
 	Interactive bool
 	// NoReplay spares an interactive client the history, when it has its own copy.
 	NoReplay bool
+	// ReplayBytes, if not 0, is about how much of a session's end is replayed.
+	ReplayBytes int64
 	// Detach has sub-agents work beside the conversation. Without it, the call that starts one waits for its report.
 	Detach bool
 	// OnFailure, when set, is told why a turn failed.

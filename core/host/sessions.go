@@ -86,7 +86,7 @@ func (h *Host) start(c *conversation) {
 	if s.Resumed() {
 		if h.opts.Interactive && !h.opts.NoReplay {
 			h.emitMu.Lock()
-			s.Replay(h.sink)
+			s.Replay(h.sink, h.opts.ReplayBytes)
 			h.emitMu.Unlock()
 		}
 		h.emitNow(&proto.ReplayEnd{})

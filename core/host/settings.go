@@ -12,6 +12,7 @@ import (
 	"noob/core/doctor"
 	"noob/core/host/preferences"
 	"noob/core/prompt"
+	"noob/core/session"
 	"noob/proto"
 )
 
@@ -46,7 +47,7 @@ func (h *Host) settle(cmd proto.Command) (taken bool) {
 	case *proto.InstructionsWrite:
 		h.query(cmd, func() (any, error) { return c.withRuntime(preferences.WriteInstructions(dir, cmd)) })
 	case *proto.SessionDelete:
-		h.query(cmd, func() (any, error) { return h.deleteSessions(cmd.IDs), nil })
+		h.query(cmd, func() (any, error) { return DeleteSessions(dir, cmd.IDs), nil })
 	case *proto.TrustList:
 		h.query(cmd, func() (any, error) { return preferences.Grants(dir), nil })
 	case *proto.TrustRevoke:
@@ -83,9 +84,10 @@ func (h *Host) trial(cmd proto.Command, answer func() (any, error)) {
 	})
 }
 
-func (h *Host) deleteSessions(ids []string) proto.Deleted {
-	gone, problems := h.store.Delete(ids)
-	if err := checkpoint.Forget(h.opts.Config.Dir, gone); err != nil {
+// DeleteSessions removes saved sessions, and their checkpoints.
+func DeleteSessions(configDir string, ids []string) proto.Deleted {
+	gone, problems := session.NewStore(configDir).Delete(ids)
+	if err := checkpoint.Forget(configDir, gone); err != nil {
 		problems = append(problems, fmt.Errorf("some checkpoints stay: %w", err))
 	}
 	result := proto.Deleted{IDs: append([]string{}, gone...)}

@@ -189,16 +189,10 @@ func sessions(_ context.Context, c *conversation, _ string) (string, error) {
 	}
 	listed := saved[:min(len(saved), maxListedSessions)]
 	c.host.store.Describe(listed)
-	rows := strings.Split(session.Table(listed), "\n")
-	for i, s := range listed {
-		if s.Title != "" {
-			rows[i] += " · " + textfile.OneLine(s.Title, 60)
-		}
-	}
 	if more := len(saved) - len(listed); more > 0 {
-		rows = append(rows, fmt.Sprintf("and %d more; noob sessions lists them all", more))
+		return fmt.Sprintf("%s\nand %d more; noob sessions lists them all", session.Table(listed), more), nil
 	}
-	return strings.Join(rows, "\n"), nil
+	return session.Table(listed), nil
 }
 
 func withHelp(list proto.SlashCommands) proto.SlashCommands {

@@ -65,10 +65,10 @@ func (s *saved) hide(entries []entry) []entry {
 
 // each visits every entry in order. It reads them all first, since a secret in a prompt may get its name only turns later.
 func (s *saved) each(visit func(entry) error) error {
-	for turn := range s.All() {
+	for turn := range s.From(0) {
 		s.hide(flatten(turn.Events))
 	}
-	for turn := range s.All() {
+	for turn := range s.From(0) {
 		entries, err := s.entriesOf(turn)
 		if err != nil {
 			return err

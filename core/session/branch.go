@@ -39,11 +39,7 @@ func (st Store) copyTurns(from *Session, id string, prompts int) error {
 	if count < 1 || from.troubled || from.unsaved {
 		return errors.New("its file lacks some of those turns")
 	}
-	var recorded int64
-	for _, turn := range r.turns[:count] {
-		recorded = max(recorded, turn.record.end)
-	}
-	if recorded > 0 {
+	if recorded := r.recordEnd(count); recorded > 0 {
 		if err := copyPart(appender{path: st.recordPath(id)}, r.record, 0, recorded); err != nil {
 			return err
 		}

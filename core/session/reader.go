@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
-	"io/fs"
 	"os"
 	"sync"
 
@@ -41,13 +40,11 @@ type turnPlace struct{ transcript, record extent }
 
 // Read finds the turns of a saved session.
 func (st Store) Read(id string) (*Reader, error) {
-	if err := CheckID(id); err != nil {
+	if err := st.Find(id); err != nil {
 		return nil, err
 	}
 	file, _, err := textfile.Open(st.path(id))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no session %s; noob sessions lists them", id)
-	} else if err != nil {
+	if err != nil {
 		return nil, fmt.Errorf("cannot read session %s: %w", id, err)
 	}
 	r := &Reader{transcript: file}

@@ -27,7 +27,7 @@ func open(t *testing.T, store Store) *Session {
 
 func shown(s *Session) string {
 	var state view.State
-	s.Replay(state.Apply)
+	s.Replay(state.Apply, 0)
 	var texts []string
 	for _, it := range state.Items {
 		if it.Call != nil {
@@ -243,5 +243,26 @@ func TestCompactedItemsLeaveMemoryButNotABranchOrAReplay(t *testing.T) {
 			}
 		}
 		branch.Close()
+	}
+}
+
+func TestAReplayOfTheEndKeepsTheTotalsAndThePlan(t *testing.T) {
+	s := open(t, Store{Dir: t.TempDir()})
+	defer s.Close()
+	for n := range 5 {
+		answer(s, fmt.Sprint("prompt ", n), strings.Repeat("x", 1000))
+		s.Record(&proto.Usage{Usage: proto.Tokens{Prompt: 100, CachedPrompt: 60, Warmed: 5, Completion: 7, Cost: new(proto.Number(0.25))}})
+		if n < 2 {
+			s.Record(&proto.PlanState{Steps: []proto.Step{{Content: fmt.Sprint("step ", n)}}})
+		}
+	}
+	var whole view.State
+	s.Replay(whole.Apply, 0)
+	for limit, skipped := range map[int64]int{1: 4, 2000: 3, 1 << 20: 0} {
+		var end view.State
+		s.Replay(end.Apply, limit)
+		if end.Session.Skipped != skipped || len(end.Items) != 2*(5-skipped) || end.Totals != whole.Totals || whole.Totals.Cost != 1.25 || end.Plan[0].Content != "step 1" {
+			t.Errorf("within %d bytes: %d skipped, %d items, %+v, %+v", limit, end.Session.Skipped, len(end.Items), end.Totals, end.Plan)
+		}
 	}
 }

@@ -56,6 +56,17 @@ func CheckID(id string) error {
 	return nil
 }
 
+// Find refuses an id that no saved session has.
+func (st Store) Find(id string) error {
+	if err := CheckID(id); err != nil {
+		return err
+	}
+	if _, err := os.Lstat(st.path(id)); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("there is no session %s; noob sessions lists them", id)
+	}
+	return nil
+}
+
 func isID(id string) bool {
 	return id != "" && len(id) <= 64 && !strings.ContainsFunc(id, func(c rune) bool {
 		return (c|0x20 < 'a' || c|0x20 > 'z') && (c < '0' || c > '9') && c != '-' && c != '_'
@@ -167,14 +178,21 @@ func (st Store) Newest(project string) (string, error) {
 	return unplaced, err
 }
 
-// Table lists sessions as noob sessions prints them.
+// Table lists sessions as noob sessions prints them, with what Describe has added.
 func Table(sessions []proto.SavedSession) string {
 	var rows []string
 	for i, s := range sessions {
 		if i == 0 {
 			s.ID += " (latest)"
 		}
-		rows = append(rows, fmt.Sprintf("%s · %.1f KiB", s.ID, float64(s.Bytes)/1024))
+		row := fmt.Sprintf("%s · %.1f KiB", s.ID, float64(s.Bytes)/1024)
+		if s.Workspace != "" {
+			row += " · " + textfile.OneLine(filepath.Base(s.Workspace), 30)
+		}
+		if s.Title != "" {
+			row += " · " + textfile.OneLine(s.Title, 60)
+		}
+		rows = append(rows, row)
 	}
 	return cmp.Or(strings.Join(rows, "\n"), "no saved sessions")
 }

@@ -50,6 +50,7 @@ type Session struct {
 	Harnesses    []string // those that a new session can name
 	Capabilities []string
 	Replaying    bool // history is still arriving; never set by a version 3 core
+	Skipped      int  // so many early turns were left out of the replay
 	Ended        bool
 }
 
@@ -85,6 +86,9 @@ func (s *State) Apply(event proto.Event) {
 		s.Session.Ended = true
 		s.Interrupt(e.TS)
 		s.stopAgents(e.TS)
+	case *proto.ReplaySkip:
+		s.Session.Skipped = e.Turns
+		s.Totals.add(e.Usage)
 	case *proto.ReplayEnd:
 		s.Session.Replaying = false
 		s.stopAgents(0)

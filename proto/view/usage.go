@@ -56,11 +56,14 @@ func (s *State) addRequest(e *proto.Usage) {
 		r.Recomputed = max(min(s.Requests[n-1].Prompt, r.Prompt)-r.CachedPrompt, 0)
 	}
 	s.Requests = append(s.Requests, r)
-	s.Totals.Prefilled += r.Prefilled() + r.Warmed
-	s.Totals.Cached += r.CachedPrompt
-	s.Totals.Generated += r.Completion
-	if r.Cost != nil {
-		s.Totals.Cost += float64(*r.Cost)
-		s.Totals.Priced = true
+	s.Totals.add(r.Tokens)
+}
+
+func (t *Totals) add(tokens proto.Tokens) {
+	t.Prefilled += tokens.Prefilled() + tokens.Warmed
+	t.Cached += tokens.CachedPrompt
+	t.Generated += tokens.Completion
+	if tokens.Cost != nil {
+		t.Cost, t.Priced = t.Cost+float64(*tokens.Cost), true
 	}
 }

@@ -22,44 +22,13 @@ type Turn struct {
 	Err     error
 }
 
-// Replay sends the conversation so far.
-func (s *Session) Replay(send func(proto.Event)) {
-	r, err := s.read()
-	if err != nil {
-		send(&proto.Error{Line: err.Error()})
-		return
-	}
-	defer r.Close()
-	for turn := range r.All() {
-		if turn.Err != nil {
-			send(&proto.Error{Line: "the rest of the session cannot be shown: " + turn.Err.Error()})
-			return
-		}
-		for _, event := range turn.Events {
-			if _, isUsage := event.(*proto.Usage); !isUsage || !turn.Rebuilt { // a client would take the sum for one request
-				send(event)
-			}
-		}
-	}
-}
-
-// read is for a moment between turns.
-func (s *Session) read() (*Reader, error) {
-	s.flush()
-	r, err := s.store.Read(s.ID)
-	if err == nil {
-		r.Open = false
-	}
-	return r, err
-}
-
-// All yields the turns in order, and decodes the next few meanwhile.
-func (r *Reader) All() iter.Seq[Turn] {
+// From yields the turns in order from one on, counted from 0, and decodes the next few meanwhile.
+func (r *Reader) From(first int) iter.Seq[Turn] {
 	return func(yield func(Turn) bool) {
 		var decoding sync.WaitGroup
 		defer decoding.Wait()
 		var ahead []chan Turn
-		for i := range r.turns {
+		for i := first; i < len(r.turns); i++ {
 			for len(ahead) <= min(runtime.GOMAXPROCS(0), 4) && i+len(ahead) < len(r.turns) {
 				next, result := i+len(ahead), make(chan Turn, 1)
 				ahead = append(ahead, result)
