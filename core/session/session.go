@@ -57,11 +57,17 @@ type Session struct {
 	record               record
 }
 
+// prepareEncoder has encoding/json reflect over a line while the host opens, and not ahead of the first request.
+var prepareEncoder = sync.OnceFunc(func() {
+	go func() { _, _ = json.Marshal(line{}) }()
+})
+
 // Open resumes a session, or starts one of that name. Its files appear with its first prompt.
 func (st Store) Open(id, workspace string) (*Session, error) {
 	if err := CheckID(id); err != nil {
 		return nil, err
 	}
+	prepareEncoder()
 	s := &Session{ID: id, Workspace: workspace, store: st, log: appender{path: st.path(id)}}
 	s.record.path = st.recordPath(id)
 	s.Ledger.Save = s.saveLedger
