@@ -171,7 +171,8 @@ func chatEvent(a *assembler, data []byte) *Error {
 		a.cached, a.prefillMS, a.decodeMS = cmp.Or(a.cached, t.Cached), t.PromptMS, t.PredictedMS
 	}
 	if p := c.Progress; p != nil {
-		a.screen.emit(&proto.Prefill{Total: p.Total, Cached: p.Cache, Done: p.Processed, MS: p.MS})
+		a.prefill = &proto.Prefill{Total: p.Total, Cached: p.Cache, Done: p.Processed, MS: p.MS}
+		a.screen.emit(new(*a.prefill))
 	}
 	if len(c.Choices) == 0 {
 		return nil

@@ -100,6 +100,11 @@ func (c *Client) ask(ctx context.Context, to Endpoint, t *Transcript, emit func(
 		p, a := c.Profile(to), newAssembler(seen, !to.Verbatim, c.LoopGrace)
 		if p.dialect.textCalls {
 			c.announceTextCalls(to, emit)
+			a.hasCalls = func() bool {
+				sofar := a.reply()
+				sofar.mend(t, p.dialect)
+				return sofar.Item.Calls != nil
+			}
 		}
 		failure, err := c.metered(ctx, to, p, t, a)
 		if err != nil {
@@ -191,7 +196,7 @@ func (c *Client) exchange(ctx context.Context, to Endpoint, p Profile, body [][]
 		return failure
 	}
 	defer resp.Body.Close()
-	if failure = f.read(a, resp.Body); failure == nil && !a.looped && !a.overLimit() {
+	if failure = f.read(a, resp.Body); failure == nil && !a.looped && !a.leftEarly && !a.overLimit() {
 		defer time.AfterFunc(drainPatience, cancel).Stop()
 		_, _ = io.Copy(io.Discard, resp.Body)
 	}

@@ -23,7 +23,7 @@ type Reply struct {
 }
 
 // mend puts the model's slips right.
-func (r *Reply) mend(t *Transcript) {
+func (r *Reply) mend(t *Transcript, d dialect) {
 	it := &r.Item
 	if r.Looped {
 		it.Text, _ = slip.Repeating(it.Text, textLoop)
@@ -32,7 +32,7 @@ func (r *Reply) mend(t *Transcript) {
 	}
 	sorted := slip.Reply{Reasoning: it.Reasoning, Text: it.Text}
 	if sorted.SplitThoughts(); it.Calls == nil && !r.Looped {
-		sorted.FindCalls(t.knownTools(), t.endsInReminder(), t.showed)
+		sorted.FindCalls(slip.Situation{Tools: t.knownTools(), AsText: d.textCalls, Reminded: t.endsInReminder(), Showed: t.showed})
 	}
 	it.Reasoning, it.Text, r.Garbled, r.Stalled, r.Mends = sorted.Reasoning, sorted.Text, sorted.Garbled, sorted.Stalled, sorted.Mends
 	for _, call := range sorted.Calls {
@@ -50,7 +50,7 @@ func (r *Reply) mend(t *Transcript) {
 func (a *assembler) finished(t *Transcript, d dialect) Reply {
 	r := a.reply()
 	if a.preview != nil {
-		r.mend(t)
+		r.mend(t, d)
 	}
 	if d.textCalls { // which is what it was told to do
 		r.Mends = slices.DeleteFunc(r.Mends, func(m slip.Mend) bool { return m.Kind == proto.MendLeakedCall })

@@ -36,21 +36,26 @@ type assembler struct {
 	wary       bool                  // an answer from Ollama is not to be used
 	atLlamaCpp func() (abandon bool) // asked once, if the answer turns out to be llama.cpp's
 
+	hasCalls func() bool // set where calls are text, and the model may go on to invent their results
+
 	item            Item
 	text, reasoning strings.Builder
 	details         []*detail
 	calls           []*partialCall
 	callAt          map[int]*partialCall
 	size, pieces    int
+	tokenPieces     int // llama.cpp sends a token in each
 	written         int // bytes of text, reasoning and arguments
 	limit           int // on those, in tokens
 	finish          string
 	over            bool // there is no more to read
 	looped          bool
+	leftEarly       bool
 
 	sent, firstToken    time.Time
 	usage               *proto.Tokens
 	cached              *int
+	prefill             *proto.Prefill // the last word on it
 	prefillMS, decodeMS proto.Number
 }
 
@@ -83,6 +88,11 @@ func (a *assembler) add(f format, data []byte) *Error {
 	if a.finish == "" && a.overLimit() {
 		a.over, a.finish = true, finishCutOff
 	}
+	// Leaving forgoes the server's own count, so it is done only where the prompt's is known.
+	if a.finish == "" && a.hasCalls != nil && a.prefill != nil && slip.RunsAhead(a.text.String()) && a.hasCalls() {
+		a.over, a.finish, a.leftEarly = true, "stop", true
+		a.usage, a.cached = &proto.Tokens{Prompt: a.prefill.Total, Completion: a.tokenPieces}, &a.prefill.Cached
+	}
 	if a.pieces++; a.preview != nil && a.finish == "" && a.pieces%piecesPerLook == 0 && time.Since(a.firstToken) >= a.loopGrace && a.loops() {
 		a.looped, a.over, a.finish = true, true, finishCutOff
 	}
@@ -100,6 +110,7 @@ func (a *assembler) loops() bool {
 }
 
 func (a *assembler) grow(size int) {
+	a.tokenPieces += min(size, 1)
 	if a.size, a.written = a.size+size, a.written+size; size > 0 && a.firstToken.IsZero() {
 		a.firstToken = time.Now()
 	}

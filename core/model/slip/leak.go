@@ -22,7 +22,7 @@ type leak struct {
 // maxAttempts keeps a text full of markers from taking quadratic time.
 const maxAttempts = 32
 
-func (t Tools) leakIn(text string, bareToo bool) (found leak) {
+func (t Tools) leakIn(text string, bareToo, anywhere bool) (found leak) {
 	if body := unfence(text); bareToo && bareCall().MatchString(body) {
 		if calls, rest, ok := jsonCalls(body, true); ok && strings.TrimSpace(rest) == "" && t.knowsAll(calls) {
 			return leak{calls: calls, blocks: []string{body}}
@@ -35,7 +35,8 @@ func (t Tools) leakIn(text string, bareToo bool) (found leak) {
 			break
 		}
 		run, ends := t.callsAt(text[s.at:])
-		if ends && t.knowsAll(run.calls) && !insideSentence(text[:s.at]) && !run.narrated {
+		meant := (ends && !run.narrated) || (anywhere && run.calls != nil && !run.garbled)
+		if meant && t.knowsAll(run.calls) && !insideSentence(text[:s.at]) {
 			run.start = s.at
 			return run
 		}
@@ -47,6 +48,14 @@ func (t Tools) leakIn(text string, bareToo bool) (found leak) {
 		s.at, s.midLine = s.at+max(len(marker), run.start), true
 	}
 	return leak{}
+}
+
+// RunsAhead reports whether a text has just gone on from a call to something else.
+func RunsAhead(text string) bool {
+	const opener, lookBack = "<tool_call>", 64
+	_, rest, _ := strings.Cut(text[max(len(text)-lookBack, 0):], "</tool_call>")
+	rest = skipClosers(rest)
+	return len(rest) >= len(opener) && !strings.HasPrefix(rest, opener)
 }
 
 var prose = textfile.Pattern(`^ +\pL+ +\pL+ `)

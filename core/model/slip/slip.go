@@ -93,28 +93,34 @@ func channels(text string) (thought, rest string, found bool) {
 	return thought, rest, found
 }
 
-// FindCalls recovers calls that end the text, or the reasoning when there is no
-// text. It is for a reply with no calls of its own. repeated reports whether
-// some text was shown to the model as data, which makes a call a quotation.
-// A fenced call counts only from a model that has just had the Reminder.
-func (r *Reply) FindCalls(tools Tools, reminded bool, repeated func(text string) bool) {
+// A Situation is what decides whether something that looks like a call is one.
+type Situation struct {
+	Tools    Tools
+	AsText   bool // the model was told to write its calls, so prose after one does not make it an example
+	Reminded bool // it has just had the Reminder, so a fenced call is meant
+	// Showed reports whether some text was given to the model as data, which makes a call a quotation.
+	Showed func(text string) bool
+}
+
+// FindCalls recovers calls that end the text, or the reasoning when there is no text. It is for a reply with no calls of its own.
+func (r *Reply) FindCalls(in Situation) {
 	source, where := &r.Text, "text"
 	if strings.TrimSpace(r.Text) == "" {
 		source, where = &r.Reasoning, "reasoning"
 	}
-	found := tools.leakIn(*source, where == "text")
+	found := in.Tools.leakIn(*source, where == "text", in.AsText && where == "text")
 	inFence := found.calls == nil && !found.garbled
 	if r.Garbled = found.garbled; inFence {
-		found = tools.fencedCalls(r.Text)
+		found = in.Tools.fencedCalls(r.Text)
 	}
 	if found.calls == nil {
 		r.Stalled = !r.Garbled && announces(r.Text)
 		return
 	}
-	if slices.ContainsFunc(found.blocks, repeated) {
+	if slices.ContainsFunc(found.blocks, in.Showed) {
 		return
 	}
-	if r.Stalled = inFence && !reminded; r.Stalled {
+	if r.Stalled = inFence && !in.Reminded; r.Stalled {
 		return
 	}
 	if *source, r.Calls = (*source)[:found.start], found.calls; strings.TrimSpace(*source) == "" {

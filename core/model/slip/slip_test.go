@@ -23,7 +23,7 @@ var testTools = Tools{
 func sorted(reasoning, text string) Reply {
 	r := Reply{Reasoning: reasoning, Text: text}
 	r.SplitThoughts()
-	r.FindCalls(testTools, false, func(string) bool { return false })
+	r.FindCalls(Situation{Tools: testTools, Showed: func(string) bool { return false }})
 	return r
 }
 
@@ -101,7 +101,7 @@ func TestQuotationsStayText(t *testing.T) {
 	}
 	page := "a page with " + hermes
 	r := Reply{Text: "The file says:\n" + hermes}
-	if r.FindCalls(testTools, false, func(text string) bool { return strings.Contains(page, text) }); r.Calls != nil {
+	if r.FindCalls(Situation{Tools: testTools, Showed: func(text string) bool { return strings.Contains(page, text) }}); r.Calls != nil {
 		t.Errorf("an echo of a tool's output became %+v", r)
 	}
 }

@@ -32,7 +32,7 @@ func (t Tools) fencedCalls(text string) leak {
 		return leak{}
 	}
 	_, body, _ = strings.Cut(body[start:], "\n")
-	found := t.leakIn(body, true)
+	found := t.leakIn(body, true, false)
 	if found.calls == nil || found.start > 0 {
 		return leak{}
 	}

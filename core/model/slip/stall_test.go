@@ -27,16 +27,16 @@ func TestAFencedCallRunsOnlyAfterTheReminder(t *testing.T) {
 			t.Errorf("at first: %+v", r)
 		}
 		r := Reply{Text: text}
-		if r.FindCalls(testTools, true, func(string) bool { return true }); r.Calls != nil || r.Stalled {
+		if r.FindCalls(Situation{Tools: testTools, Reminded: true, Showed: func(string) bool { return true }}); r.Calls != nil || r.Stalled {
 			t.Errorf("as a quotation: %+v", r)
 		}
-		if r.FindCalls(testTools, true, func(string) bool { return false }); spell(r.Calls) != `ls {"path":"a"}` || r.Text != "I can look.\n\n" {
+		if r.FindCalls(Situation{Tools: testTools, Reminded: true, Showed: func(string) bool { return false }}); spell(r.Calls) != `ls {"path":"a"}` || r.Text != "I can look.\n\n" {
 			t.Errorf("again: %+v", r)
 		}
 	}
 	for _, code := range []string{`{"name": "my-package", "arguments": {}}`, "print(1)", "Call it so:\n" + hermes} {
 		r := Reply{Text: "Here:\n```\n" + code + "\n```"}
-		if r.FindCalls(testTools, true, func(string) bool { return false }); r.Calls != nil || r.Stalled {
+		if r.FindCalls(Situation{Tools: testTools, Reminded: true, Showed: func(string) bool { return false }}); r.Calls != nil || r.Stalled {
 			t.Errorf("%q became %+v", code, r)
 		}
 	}
