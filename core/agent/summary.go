@@ -10,6 +10,7 @@ import (
 	"noob/core/subagent"
 	"noob/core/textfile"
 	"noob/core/tool"
+	"noob/proto/quickjson"
 )
 
 const maxTouchedFiles = 20
@@ -107,6 +108,9 @@ func touchedFiles(history []model.Item) []string {
 				*list = append(*list, path)
 			}
 		}
+		if it.Role == model.Assistant {
+			clear(failed)
+		}
 	}
 	read = slices.DeleteFunc(read, func(path string) bool { return slices.Contains(changed, path) })
 	for i := range changed {
@@ -117,7 +121,7 @@ func touchedFiles(history []model.Item) []string {
 
 func pathOf(call model.Call) string {
 	var args struct{ Path string }
-	_ = json.Unmarshal([]byte(call.Args), &args) // a broken call touched nothing
+	_ = quickjson.Unmarshal([]byte(call.Args), &args) // a broken call touched nothing
 	return textfile.OneLine(args.Path, 200)
 }
 

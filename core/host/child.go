@@ -86,7 +86,7 @@ func (k *child) run(ctx context.Context, lane int) (Report, error) {
 	s := &session.Session{Prefix: &model.Prefix{System: k.prompt.System(), Tools: k.set.Schemas(orderFor(lane, k.set.Names()))}}
 	s.Forget()
 	a := agent.New(k, k.host.finder.Client, s, k.set)
-	a.Admit, a.Rounds = k.admit(a, false), smallestLimit(k.task.MaxTurns, k.set.Settings.Tasks.MaxTurns)
+	a.Admit, a.Rounds = k.admit(a, false), model.Smallest(k.task.MaxTurns, k.set.Settings.Tasks.MaxTurns)
 	a.SubAgent = true
 	k.set.Emit, k.set.Fill = k.Emit, a.Fill
 	defer k.set.Jobs.Close()
@@ -115,8 +115,6 @@ func orderFor(lane int, names []string) []string {
 	first := 1 + lane%(len(names)-1)
 	return slices.Concat(names[first:], names[:first])
 }
-
-func smallestLimit(a, b int) int { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 
 func lastAnswer(s *session.Session) string {
 	for _, it := range slices.Backward(s.History()) {

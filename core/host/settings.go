@@ -32,12 +32,12 @@ func (h *Host) settle(cmd proto.Command) (taken bool) {
 		h.query(cmd, func() (any, error) { return preferences.List(h.opts.Config), nil })
 	case *proto.ModelList:
 		h.query(cmd, func() (any, error) {
-			defer c.announceEndpoint()
+			defer func() { h.conv.Load().announceEndpoint() }() // it may be another by then
 			return preferences.Servers(h.life, h.finder, h.opts.Config.Settings()), nil
 		})
 	case *proto.ModelUse:
 		h.query(cmd, func() (any, error) {
-			defer c.settingsChanged()
+			defer func() { h.conv.Load().settingsChanged() }()
 			return nil, preferences.UseModel(h.life, h.finder, h.opts.Config.Settings(), cmd)
 		})
 	case *proto.ModelTest:
