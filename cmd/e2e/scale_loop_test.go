@@ -115,7 +115,7 @@ func (c *client) reportTenths(b *testing.B, steps int, step func(n int)) {
 	c.reportHoldings(b)
 }
 
-func atSizes(b *testing.B, name string, sizes []int, run func(b *testing.B, w *world, size int)) {
+func inWorldsOf(b *testing.B, name string, sizes []int, run func(b *testing.B, w *world, size int)) {
 	for _, size := range sizes {
 		b.Run(fmt.Sprint(name, "/", size), func(b *testing.B) {
 			for b.Loop() {
@@ -129,7 +129,7 @@ func atSizes(b *testing.B, name string, sizes []int, run func(b *testing.B, w *w
 
 func BenchmarkTurns(b *testing.B) {
 	turns := func(name string, prepare func(w *world) func(n int) mt.Call) {
-		atSizes(b, name, []int{100, 1000, 10_000}, func(b *testing.B, w *world, turns int) {
+		inWorldsOf(b, name, []int{100, 1000, 10_000}, func(b *testing.B, w *world, turns int) {
 			w.oneCallEach(prepare(w))
 			c := w.serve()
 			c.reportTenths(b, turns, func(n int) { c.turn(fmt.Sprint("Do the next part of the work, which is number ", n)) })
@@ -149,7 +149,7 @@ func BenchmarkTurns(b *testing.B) {
 
 // With no compaction each request is longer than the last, and has to be sent whole.
 func BenchmarkTurnsInAHugeWindow(b *testing.B) {
-	atSizes(b, "read", []int{100, 1000}, func(b *testing.B, w *world, turns int) {
+	inWorldsOf(b, "read", []int{100, 1000}, func(b *testing.B, w *world, turns int) {
 		w.env = append(w.env, "NOOB_CTX=2000000")
 		w.oneCallEach(w.readsOf(turns))
 		c := w.serve()
@@ -158,7 +158,7 @@ func BenchmarkTurnsInAHugeWindow(b *testing.B) {
 }
 
 func BenchmarkRoundsInOneTurn(b *testing.B) {
-	atSizes(b, "read", []int{200, 2000}, func(b *testing.B, w *world, rounds int) {
+	inWorldsOf(b, "read", []int{200, 2000}, func(b *testing.B, w *world, rounds int) {
 		read, n := w.readsOf(60), 0
 		w.tireless(func(bool) *mt.Call {
 			if n++; n > rounds {
@@ -174,7 +174,7 @@ func BenchmarkRoundsInOneTurn(b *testing.B) {
 }
 
 func BenchmarkSubAgents(b *testing.B) {
-	atSizes(b, "one-each-turn", []int{100, 1000, 5000}, func(b *testing.B, w *world, agents int) {
+	inWorldsOf(b, "one-each-turn", []int{100, 1000, 5000}, func(b *testing.B, w *world, agents int) {
 		w.oneCallEach(func(n int) mt.Call { return spawn(fmt.Sprint("Look into part ", n), "tools", "read-only") })
 		c := w.serve()
 		c.reportTenths(b, agents, func(int) {
@@ -185,7 +185,7 @@ func BenchmarkSubAgents(b *testing.B) {
 }
 
 func BenchmarkQueuedPrompts(b *testing.B) {
-	atSizes(b, "1KB", []int{100, 1000}, func(b *testing.B, w *world, prompts int) {
+	inWorldsOf(b, "1KB", []int{100, 1000}, func(b *testing.B, w *world, prompts int) {
 		w.oneCallEach(nil)
 		var input []byte
 		for n := range prompts {
