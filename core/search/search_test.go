@@ -115,3 +115,21 @@ func FuzzPattern(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkGrepOfGoSource(b *testing.B) {
+	root, err := exec.Command("go", "env", "GOROOT").Output()
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, expr := range []string{`ErrUnexpectedEOFs|NoSuchIdentifier`, `(?i)gopher it`, `func \w+Handlers\(`, `seen state`, `[A-Z]{30}\d{9}`} {
+		b.Run(expr, func(b *testing.B) {
+			pattern, _ := Compile(expr, false)
+			for b.Loop() {
+				grep := Grep{Pattern: pattern, Limit: 100, MaxSize: 8 << 20}
+				if found, err := grep.Tree(b.Context(), Tree{Root: strings.TrimSpace(string(root)) + "/src"}, func(string) bool { return true }); err != nil || found.More {
+					b.Fatal(err, found.More)
+				}
+			}
+		})
+	}
+}
