@@ -1,7 +1,6 @@
 package checkpoint
 
 import (
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -16,14 +15,7 @@ func Forget(configDir string, sessions []string) (err error) {
 	}
 	projects, _ := os.ReadDir(filepath.Join(configDir, "checkpoints"))
 	for _, project := range projects {
-		dir := filepath.Join(configDir, "checkpoints", project.Name(), "turns")
-		entries, _ := os.ReadDir(dir)
-		for _, entry := range entries {
-			t := &turn{dir: filepath.Join(dir, entry.Name())}
-			data, _ := os.ReadFile(filepath.Join(t.dir, "turn.json"))
-			if json.Unmarshal(data, t) != nil || t.Version != formatVersion {
-				continue
-			}
+		for _, t := range loadTurns(filepath.Join(configDir, "checkpoints", project.Name())) {
 			owners := len(t.Sessions)
 			switch t.Sessions = slices.DeleteFunc(t.Sessions, func(id string) bool { return gone[id] }); len(t.Sessions) {
 			case owners:

@@ -5,6 +5,7 @@
 package checkpoint
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -38,7 +39,7 @@ func Open(configDir, project, session string, resumed bool) *History {
 	dir := filepath.Join(configDir, "checkpoints", trust.Key(project))
 	h := &History{project: project, session: session, dir: dir, looking: make(chan struct{}, 1), mirror: mirror{dir: filepath.Join(dir, "mirror")}}
 	if resumed {
-		h.turns = loadTurns(filepath.Join(dir, "turns"), session)
+		h.turns = slices.DeleteFunc(loadTurns(dir), func(t *turn) bool { return !slices.Contains(t.Sessions, session) })
 	}
 	return h
 }
@@ -50,6 +51,9 @@ func (h *History) Close() { h.mirror.close() }
 func (h *History) BeginTurn(prompt int) {
 	name := fmt.Sprintf("%020d-%d", time.Now().UnixNano(), os.Getpid())
 	h.current = &turn{Version: formatVersion, Sessions: []string{h.session}, Prompt: prompt, Changes: map[string]*change{}, dir: filepath.Join(h.dir, "turns", name)}
+	if len(h.turns) > 0 {
+		h.current.Follows = h.turns[len(h.turns)-1].Prompt + 1
+	}
 }
 
 // EndTurn prunes old checkpoints, and returns the changed files that this one could not keep.
@@ -158,10 +162,12 @@ func (t *turn) note(p *pack, rel string, old before, now version) error {
 }
 
 // ShareWith gives a branch these checkpoints. The rewound ones go too, so that it can redo them.
-func (h *History) ShareWith(branch string) (err error) {
-	for _, t := range h.turns {
+func (h *History) ShareWith(branch string) error {
+	return inParallel(context.Background(), syncsAtOnce, h.turns, func(t *turn) error {
 		t.Sessions = append(t.Sessions, branch)
-		err = errors.Join(err, t.save())
-	}
-	return err
+		return t.save()
+	})
 }
+
+// Pruned reports whether a checkpoint from this prompt on is no longer kept.
+func (h *History) Pruned(prompt int) bool { return len(h.turns) > 0 && h.turns[0].Follows > prompt }

@@ -129,7 +129,7 @@ func TestOldCheckpointsArePruned(t *testing.T) {
 		command(t, h, turn, func() { write(t, project+"/f", fmt.Sprint(turn)) })
 	}
 	kept := Open(config, project, "s", true).turns
-	if _, err := os.Stat(abandoned); err == nil || len(kept) != maxTurns || len(h.turns) != maxTurns || kept[0].Prompt != 3 {
+	if _, err := os.Stat(abandoned); err == nil || len(kept) != maxTurns || len(h.turns) != maxTurns || kept[0].Prompt != 3 || !h.Pruned(2) || h.Pruned(3) {
 		t.Errorf("%d kept; the abandoned project: %v", len(kept), err)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"hash/fnv"
 	"maps"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -50,7 +51,7 @@ func (l *look) run(ctx context.Context) error {
 		err = l.survey(ctx)
 	}
 	if l.dry = l.growth > maxTreeBytes; err == nil {
-		err = inParallel(ctx, slices.Sorted(maps.Keys(l.stale)), l.update)
+		err = inParallel(ctx, runtime.GOMAXPROCS(0), slices.Sorted(maps.Keys(l.stale)), l.update)
 	}
 	if err != nil || l.dry {
 		l.changes.Close() // it has seen what the mirror has not
@@ -183,25 +184,4 @@ func (l *look) replaced(dir string, was, now entry) {
 	if !l.dry {
 		l.set(rel, mirrored{}, 1)
 	}
-}
-
-// inParallel stops at the first error.
-func inParallel(ctx context.Context, paths []string, work func(path string) error) error {
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	var pool search.Pool
-	var split func(paths []string)
-	split = func(paths []string) {
-		for ; len(paths) > 1; paths = paths[len(paths)/2:] {
-			half := paths[:len(paths)/2]
-			pool.Do(func() { split(half) })
-		}
-		if len(paths) == 1 && ctx.Err() == nil {
-			if err := work(paths[0]); err != nil {
-				fail(err)
-			}
-		}
-	}
-	pool.Run(func() { split(paths) })
-	return context.Cause(ctx)
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/rand"
 	"encoding/gob"
-	"errors"
 	"os"
 	"path/filepath"
 	"sync"
@@ -58,9 +57,12 @@ func (m *mirror) open() (err error) {
 		return nil
 	}
 	m.close()
-	// Other processes keep the old pack open.
-	if err := errors.Join(os.RemoveAll(m.dir), os.MkdirAll(m.dir, 0o700)); err != nil {
+	if err := os.MkdirAll(m.dir, 0o700); err != nil {
 		return err
+	}
+	old, _ := os.ReadDir(m.dir)
+	for _, file := range old {
+		os.Remove(filepath.Join(m.dir, file.Name())) // other processes keep their pack open
 	}
 	m.index, m.live, m.damaged = index{rand.Text() + ".pack", map[string]mirrored{}}, 0, false
 	m.pack, err = openPack(filepath.Join(m.dir, m.index.Pack))

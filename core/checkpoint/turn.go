@@ -18,8 +18,9 @@ const formatVersion = 1
 // A turn is one checkpoint: a folder with turn.json and a pack.
 type turn struct {
 	Version  int      `json:"v"`
-	Sessions []string `json:"sessions"` // the one that made it, and its branches
-	Prompt   int      `json:"prompt"`   // which of the session's prompts, from 0
+	Sessions []string `json:"sessions"`          // the one that made it, and its branches
+	Prompt   int      `json:"prompt"`            // which of the session's prompts, from 0
+	Follows  int      `json:"follows,omitempty"` // the prompt of the checkpoint before it, from 1
 	Changes  changes  `json:"changes"`
 	Commands bool     `json:"commands,omitempty"` // it ran some
 	Skipped  []string `json:"skipped,omitempty"`  // changed, but not kept
@@ -79,14 +80,14 @@ func (t *turn) save() error {
 	return textfile.Write(filepath.Join(t.dir, "turn.json"), data, 0o600)
 }
 
-// loadTurns returns a session's checkpoints, oldest first.
-func loadTurns(dir, session string) []*turn {
+// loadTurns returns a project's checkpoints, oldest first.
+func loadTurns(projectDir string) []*turn {
 	var turns []*turn
-	entries, _ := os.ReadDir(dir)
+	entries, _ := os.ReadDir(filepath.Join(projectDir, "turns"))
 	for _, entry := range entries {
-		t := &turn{dir: filepath.Join(dir, entry.Name())}
+		t := &turn{dir: filepath.Join(projectDir, "turns", entry.Name())}
 		data, err := os.ReadFile(filepath.Join(t.dir, "turn.json"))
-		if errors.Join(err, json.Unmarshal(data, t)) == nil && t.Version == formatVersion && slices.Contains(t.Sessions, session) {
+		if errors.Join(err, json.Unmarshal(data, t)) == nil && t.Version == formatVersion {
 			turns = append(turns, t)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"noob/core/checkpoint"
 	"noob/core/host/browse"
 	"noob/core/policy"
+	"noob/core/search"
 	"noob/core/tool"
 	"noob/proto"
 )
@@ -161,7 +162,7 @@ func (c *conversation) lookAhead() {
 	if r.stopLookingAhead != nil || c.tools.ReadOnly || p.Broad() {
 		return
 	}
-	ctx, stop := context.WithCancel(context.Background())
+	ctx, stop := context.WithCancel(search.InSpareTime(context.Background()))
 	copies := c.tools.Settings.Checkpoints && !c.host.opts.NoSave
 	var looking sync.WaitGroup
 	looking.Go(func() {

@@ -121,6 +121,9 @@ func rewind(ctx context.Context, c *conversation, args string) (string, error) {
 	if files := plan.Files(); len(files) > 0 {
 		text += "\nundid the changes to " + few(files)
 	}
+	if c.history.Pruned(keep) {
+		text += "\nthe oldest of those turns' checkpoints are no longer kept, so their changes to files stay"
+	}
 	if hadJobs {
 		text += "\nstopped the background jobs"
 	}

@@ -56,7 +56,7 @@ func (o *Output) flush() {
 		if o.onLine == nil || o.lines >= maxProgressLines {
 			break
 		}
-		if line = strings.TrimRight(clean(line), " \t\n"); line != "" {
+		if line = strings.TrimRight(clean(shownPart(line)), " \t\n"); line != "" {
 			o.lines++
 			o.onLine(textfile.Shorten(o.Hide(line), maxProgressWidth))
 		}
@@ -66,6 +66,16 @@ func (o *Output) flush() {
 	if len(o.tail) > 2*o.TailSize {
 		o.trimTail()
 	}
+}
+
+// shownPart is enough of a line to fill a line of progress, so that cleaning a long one costs no more than a short one.
+func shownPart(line string) string {
+	const enough = 16 * maxProgressWidth
+	if len(line) <= enough {
+		return line
+	}
+	line = strings.TrimRight(line, "\r\n")
+	return textfile.Head(line[strings.LastIndexByte(line, '\r')+1:], enough)
 }
 
 func (o *Output) trimTail() {

@@ -71,7 +71,7 @@ func (m *mounts) apply() error {
 		return fmt.Errorf("mount /proc: %w", err)
 	}
 	if m.OwnNetwork {
-		return raiseLoopback()
+		return RaiseLoopback()
 	}
 	return nil
 }
@@ -162,7 +162,8 @@ func attachTree(fd int, path string) error {
 	return unix.MoveMount(fd, "", unix.AT_FDCWD, path, unix.MOVE_MOUNT_F_EMPTY_PATH)
 }
 
-func raiseLoopback() error {
+// RaiseLoopback brings up the loopback of a new network namespace.
+func RaiseLoopback() error {
 	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return err

@@ -54,7 +54,7 @@ func (k *Tracker[T]) Walk(ctx context.Context, root string, visit Visitor[T]) {
 	var looked atomic.Int64
 	var walk func(n *node[T], parent *T)
 	walk = func(n *node[T], parent *T) {
-		if ctx.Err() != nil {
+		if GiveWay(ctx); ctx.Err() != nil {
 			return
 		}
 		quiet := n.renew(local && k.large.Load())

@@ -7,13 +7,14 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
+
+	"noob/core/policy"
 )
 
 // A Tree is a folder to walk. A walk leaves out .git and what ignore files name, and follows no links.
@@ -23,6 +24,15 @@ type Tree struct {
 	Skip func(path string) bool
 	// Keep, when set, names files that are wanted even if they are ignored.
 	Keep func(name string) bool
+}
+
+// Visible returns the tree at root, less what a policy hides.
+func Visible(p *policy.Policy, root string) Tree {
+	holdsHidden := slices.ContainsFunc(p.Hidden, func(path string) bool { return policy.Within(path, root) })
+	if !holdsHidden && !p.IsHidden(root) && root != "/" && !policy.Within(root, "/proc") {
+		return Tree{Root: root} // asking about each path is a tenth of a search's time
+	}
+	return Tree{Root: root, Skip: p.IsHidden}
 }
 
 // A Folder is one folder of a tree, valid while it is being visited.
@@ -86,6 +96,8 @@ const batchSize = 64
 func (t Tree) Walk(ctx context.Context, visit func(rel string, entry Entry) error) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
+	walks.Add(1)
+	defer walks.Add(-1)
 	var pool Pool
 	var walk func(rel string, above rules)
 	visitAll := func(entries []Entry, inForce rules) {
@@ -133,31 +145,4 @@ func (t Tree) Files(ctx context.Context, keep func(rel string, entry fs.DirEntry
 	})
 	slices.Sort(files)
 	return files, err
-}
-
-// A Pool spreads a recursive walk over the processors. The zero value is ready.
-type Pool struct {
-	working sync.WaitGroup
-	busy    atomic.Int32
-}
-
-var poolSize = int32(min(runtime.NumCPU(), 16))
-
-// Run runs work, and waits for all that it gives to Do.
-func (p *Pool) Run(work func()) {
-	work()
-	p.working.Wait()
-}
-
-// Do runs work on a goroutine of its own if a processor is free, and otherwise at once.
-func (p *Pool) Do(work func()) {
-	if p.busy.Load() >= poolSize {
-		work()
-		return
-	}
-	p.busy.Add(1)
-	p.working.Go(func() {
-		defer p.busy.Add(-1)
-		work()
-	})
 }

@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"noob/core/patch"
-	"noob/core/policy"
 	"noob/core/search"
 	"noob/core/textfile"
 	"noob/proto"
@@ -70,14 +69,7 @@ func (s *Set) Forget(kept func(name string) bool) (names []string) {
 	return names
 }
 
-// tree returns a folder to walk, less what the policy hides.
-func (s *Set) tree(root string) search.Tree {
-	holdsHidden := slices.ContainsFunc(s.Policy.Hidden, func(path string) bool { return policy.Within(path, root) })
-	if !holdsHidden && root != "/" && !policy.Within(root, "/proc") {
-		return search.Tree{Root: root} // asking about each path is a tenth of a search's time
-	}
-	return search.Tree{Root: root, Skip: s.Policy.IsHidden}
-}
+func (s *Set) tree(root string) search.Tree { return search.Visible(s.Policy, root) }
 
 // fileError words a failure to use a path.
 func (s *Set) fileError(ctx context.Context, path string, err error) error {

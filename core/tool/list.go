@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path"
 	"path/filepath"
@@ -50,32 +51,69 @@ func glob(ctx context.Context, s *Set, c *Call) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	type file struct {
-		rel      string
-		modified int64
+	depth := math.MaxInt
+	if strings.Contains(pattern, "/") && !strings.Contains(pattern, "**") {
+		depth = strings.Count(pattern, "/")
 	}
-	var mu sync.Mutex
-	var files []file
+	found := newest{limit: s.limit(maxEntries)}
 	err = s.tree(root).Walk(ctx, func(rel string, entry search.Entry) error {
-		if entry.IsDir() || !matches(rel) {
-			return nil
-		}
-		if stat, err := entry.Stat(); err == nil {
-			mu.Lock()
-			defer mu.Unlock()
-			files = append(files, file{rel, stat.Mtim.Nano()})
+		switch {
+		case entry.IsDir() && strings.Count(rel, "/")+1 >= depth:
+			return fs.SkipDir
+		case !entry.IsDir() && matches(rel):
+			if stat, err := entry.Stat(); err == nil {
+				found.add(dated{rel, stat.Mtim.Nano()})
+			}
 		}
 		return nil
 	})
 	if err != nil {
 		return Result{}, s.fileError(ctx, root, err)
 	}
-	slices.SortFunc(files, func(a, b file) int { return cmp.Or(cmp.Compare(b.modified, a.modified), strings.Compare(a.rel, b.rel)) })
-	text := s.listing(len(files), func(i int) string { return s.Policy.Rel(filepath.Join(root, files[i].rel)) })
+	found.trim()
+	text := s.listing(found.total, func(i int) string { return s.Policy.Rel(filepath.Join(root, found.files[i].rel)) })
 	return Result{
 		Text:    cmp.Or(text, "no files match; try a wider pattern, or ls for ignored files"),
-		Summary: fmt.Sprintf("glob %s (%s)", c.Brief, count(len(files), "file", "files")),
+		Summary: fmt.Sprintf("glob %s (%s)", c.Brief, count(found.total, "file", "files")),
 	}, nil
+}
+
+type dated struct {
+	rel      string
+	modified int64
+}
+
+func newerFirst(a, b dated) int {
+	if a.modified == b.modified {
+		return strings.Compare(a.rel, b.rel)
+	}
+	return cmp.Compare(b.modified, a.modified)
+}
+
+// newest counts files and keeps the newest.
+type newest struct {
+	limit int
+	mu    sync.Mutex
+	total int
+	files []dated
+	last  *dated // no older one is wanted
+}
+
+func (n *newest) add(file dated) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.total++; n.last != nil && newerFirst(file, *n.last) > 0 {
+		return
+	}
+	if n.files = append(n.files, file); len(n.files) > 4*n.limit {
+		n.trim()
+	}
+}
+
+func (n *newest) trim() {
+	if slices.SortFunc(n.files, newerFirst); len(n.files) > n.limit {
+		n.files, n.last = n.files[:n.limit], new(n.files[n.limit])
+	}
 }
 
 // globMatcher reads a pattern as ignore files do: without a slash it matches a name at any depth.
@@ -83,6 +121,9 @@ func globMatcher(pattern string) (func(rel string) bool, error) {
 	pattern, negated := strings.CutPrefix(strings.TrimSpace(pattern), "!")
 	anchored := strings.Contains(pattern, "/")
 	pattern = strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/")
+	if name, ok := strings.CutPrefix(pattern, "**/"); ok && name != "" && !strings.Contains(name, "/") {
+		pattern, anchored = name, false // the same, and quicker
+	}
 	if !doublestar.ValidatePattern(pattern) {
 		return nil, invalid(fmt.Sprintf("%.80q is not a glob pattern", pattern), "close its brackets; examples: *.go, src/**/*.{ts,tsx}")
 	}

@@ -2,7 +2,6 @@ package tool
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,13 +42,13 @@ func (s *Set) Schemas(names []string) json.RawMessage {
 func (t *tool) schema() string {
 	var properties, required []string
 	for _, p := range t.params {
-		if properties = append(properties, fmt.Sprintf("%q:%s", p.name, p.kind)); p.required {
-			required = append(required, strconv.Quote(p.name))
+		if properties = append(properties, `"`+p.name+`":`+string(p.kind)); p.required {
+			required = append(required, `"`+p.name+`"`)
 		}
 	}
 	schema := `{"type":"object","properties":{` + strings.Join(properties, ",") + "}"
 	if required != nil {
 		schema += `,"required":[` + strings.Join(required, ",") + "]"
 	}
-	return fmt.Sprintf(`{"type":"function","function":{"name":%q,"description":%q,"parameters":%s}}}`, t.name, t.description, schema)
+	return `{"type":"function","function":{"name":"` + t.name + `","description":` + strconv.Quote(t.description) + `,"parameters":` + schema + "}}}"
 }
