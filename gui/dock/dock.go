@@ -37,9 +37,8 @@ type tab struct {
 
 // A Dock belongs to the window's goroutine.
 type Dock struct {
-	Extra       []widget.MenuItem // added to the menu of panels
-	OnError     func(error)       // the layout file could not be read or written
-	OnFocusFree func()            // the dock is done with the keyboard
+	OnError     func(error) // the layout file could not be read or written
+	OnFocusFree func()      // the dock is done with the keyboard
 
 	root    *node
 	tabs    []*tab
@@ -137,6 +136,15 @@ func (d *Dock) move(id string, to place) {
 func (d *Dock) Visible(id string) bool {
 	g := d.shown().groupOf(id)
 	return g != nil && g.Active == id
+}
+
+// Maximised reports whether one group fills the dock.
+func (d *Dock) Maximised() bool { return d.zoomed }
+
+// Maximise shows a tab, with its group filling the dock or among the others.
+func (d *Dock) Maximise(id string, on bool) {
+	d.Show(id)
+	d.zoomed = on
 }
 
 // SetHidden says whether the whole dock is out of sight, so that its panels can rest.

@@ -38,10 +38,7 @@ func (d *Dock) openTabMenu(at image.Point, g *node, id string) {
 	splitter := func(s side) func() {
 		return mover(len(g.Tabs) > 1, func(g *node) place { return place{node: g, side: s, share: 0.5} })
 	}
-	zoom := widget.MenuItem{Label: "Maximise", Hint: "Ctrl+Shift+M", Divided: len(items) > 0, Do: func() {
-		d.Show(id)
-		d.zoomed = !d.zoomed
-	}}
+	zoom := widget.MenuItem{Label: "Maximise", Hint: "Ctrl+Shift+M", Divided: len(items) > 0, Do: func() { d.Maximise(id, !d.zoomed) }}
 	if d.zoomed {
 		zoom.Label = "Restore"
 	}
@@ -71,6 +68,5 @@ func (d *Dock) panelItems() []widget.MenuItem {
 		}
 		items = append(items, item)
 	}
-	items = append(items, widget.MenuItem{Label: "Reset layout", Icon: widget.IconLayout, Divided: true, Do: d.Reset})
-	return append(items, d.Extra...)
+	return append(items, widget.MenuItem{Label: "Reset layout", Icon: widget.IconLayout, Divided: true, Do: d.Reset})
 }

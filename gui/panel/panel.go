@@ -10,6 +10,7 @@ import (
 
 	"noob/gui/theme"
 	"noob/proto"
+	"noob/proto/quickjson"
 	"noob/proto/view"
 )
 
@@ -58,7 +59,7 @@ func Request[T any](core Core, cmd proto.Command, done func(T, error)) {
 	core.Request(cmd, func(raw json.RawMessage, err error) {
 		var result T
 		if err == nil && len(raw) > 0 {
-			if err = json.Unmarshal(raw, &result); err != nil {
+			if err = quickjson.Unmarshal(raw, &result); err != nil {
 				err = fmt.Errorf("the agent's answer to %s is unreadable (%w); check that noob and no0b are the same version", proto.TypeOf(cmd), err)
 			}
 		}

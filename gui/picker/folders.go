@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"noob/gui/panel"
+	"noob/gui/widget"
 	"noob/proto"
 )
 
@@ -87,9 +88,9 @@ func (b *browser) filter(text string, mayCreate bool) {
 		}
 	}
 	if !b.wandered && !isPath(text) {
-		words := strings.Fields(strings.ToLower(text))
+		words := widget.WordsOf(text)
 		for _, folder := range b.recents {
-			if hasAll(strings.ToLower(b.short(folder)), words) {
+			if words.In(b.short(folder)) {
 				add(recent, folder)
 			}
 		}
@@ -135,10 +136,6 @@ func matching(names []string, text string) []string {
 		}
 	}
 	return append(starting, containing...)
-}
-
-func hasAll(text string, words []string) bool {
-	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
 }
 
 // short writes the home folder as ~.

@@ -5,16 +5,15 @@ import (
 	"image"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"gioui.org/layout"
 	"gioui.org/op"
 	"gioui.org/unit"
 
+	"noob/gui/saved"
 	"noob/gui/theme"
 	"noob/gui/widget"
-	"noob/proto"
 	"noob/proto/view"
 )
 
@@ -60,7 +59,7 @@ func (p *Picker) Layout(gtx layout.Context, th *theme.Theme, s *view.State) layo
 		}
 		return layout.Flex{Gap: gtx.Dp(theme.M)}.Layout(gtx,
 			layout.Flexed(0.45, card(th, widget.IconFolder, "Start in a folder", "", !v.onSessions, v.folders(th))),
-			layout.Flexed(0.55, card(th, widget.IconChat, "Resume a session", v.sessionCount(), v.onSessions, v.saved(th, p.session.ID))))
+			layout.Flexed(0.55, card(th, widget.IconChat, "Resume a session", v.sessionCount(), v.onSessions, v.savedSessions(th, p.session.ID))))
 	}), layout.Rigid(v.hints(th)))
 	widget.Place(gtx, image.Rectangle{Max: page}.Add(size.Sub(page).Div(2)), func(gtx layout.Context) layout.Dimensions {
 		return layout.Flex{Axis: layout.Vertical, Gap: gtx.Dp(theme.M)}.Layout(gtx, parts...)
@@ -84,7 +83,7 @@ func (p *Picker) header(th *theme.Theme, v *visit, running bool) layout.Widget {
 		subtitle = widget.Text(th, "Opening another session stops the turn that is running.").In(th.Warn)
 	}
 	if v.adopting != nil {
-		title, subtitle.Text = "Which folder is this session for?", titleOf(v.adopting)
+		title, subtitle.Text = "Which folder is this session for?", saved.Title(v.adopting)
 		button = v.close.Text(th, "Cancel").Layout
 	}
 	mark := func(gtx layout.Context) layout.Dimensions {
@@ -177,8 +176,8 @@ func (v *visit) layoutEntry(gtx layout.Context, th *theme.Theme, e entry) layout
 }
 
 func (v *visit) sessionCount() string {
-	switch all, shown := len(v.sessions.all), len(v.sessions.shown); {
-	case all == 0:
+	switch all, shown := len(v.sessions.All), len(v.sessions.Shown); {
+	case all == 0 || !v.sessions.Complete:
 		return ""
 	case shown < all:
 		return view.Count(shown) + " of " + view.Count(all)
@@ -187,35 +186,24 @@ func (v *visit) sessionCount() string {
 	}
 }
 
-func (v *visit) saved(th *theme.Theme, currentID string) layout.Widget {
+func (v *visit) savedSessions(th *theme.Theme, currentID string) layout.Widget {
 	s := &v.sessions
 	v.sessionList.Marked = v.onSessions
 	return func(gtx layout.Context) layout.Dimensions {
-		switch {
-		case s.failure != nil:
-			return widget.Noted(gtx, widget.Notice(th, s.failure.Error(), true), widget.Blank)
-		case !s.loaded:
-			return widget.Blank(gtx)
-		case len(s.all) == 0:
-			return widget.Empty(gtx, th, widget.IconChat, "No saved sessions", "Each conversation is saved as you go, and can be resumed from here.")
-		case len(s.shown) == 0:
-			return widget.Empty(gtx, th, widget.IconSearch, "No session matches", "The filter looks at the first message, the folder and the id.")
+		if len(s.Shown) == 0 {
+			return s.Empty(gtx, th)
 		}
-		return v.sessionList.Layout(gtx, th, len(s.shown), func(gtx layout.Context, i int) layout.Dimensions {
-			saved := s.shown[i]
-			age := widget.Caption(th, view.Age(time.UnixMilli(saved.ModifiedMS), gtx.Now))
-			if saved.ID == currentID {
+		return v.sessionList.Layout(gtx, th, len(s.Shown), func(gtx layout.Context, i int) layout.Dimensions {
+			session := s.Shown[i]
+			age := widget.Caption(th, view.Age(time.UnixMilli(session.ModifiedMS), gtx.Now))
+			if session.ID == currentID {
 				age = widget.Caption(th, "this session").In(th.Accent)
 			}
-			folder := widget.Caption(th, cmp.Or(tail(v.browser.short(saved.Workspace), 44), "Folder unknown"))
-			return widget.Column(gtx, 2, widget.Ends(widget.Text(th, titleOf(saved)).Layout, age.Layout),
-				widget.Ends(folder.Layout, widget.Caption(th, view.Bytes(saved.Bytes)).Layout))
+			folder := widget.Caption(th, cmp.Or(tail(v.browser.short(session.Workspace), 44), "Folder unknown"))
+			return widget.Column(gtx, 2, widget.Ends(widget.Text(th, saved.Title(session)).Layout, age.Layout),
+				widget.Ends(folder.Layout, widget.Caption(th, view.Bytes(session.Bytes)).Layout))
 		})
 	}
-}
-
-func titleOf(saved *proto.SavedSession) string {
-	return cmp.Or(strings.TrimSpace(saved.Title), saved.ID)
 }
 
 func (v *visit) hints(th *theme.Theme) layout.Widget {

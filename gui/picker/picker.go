@@ -13,6 +13,7 @@ import (
 	"gioui.org/op"
 
 	"noob/gui/panel"
+	"noob/gui/saved"
 	"noob/gui/widget"
 	"noob/proto"
 	"noob/proto/view"
@@ -37,7 +38,7 @@ type Picker struct {
 type visit struct {
 	core     panel.Core
 	browser  browser
-	sessions sessions
+	sessions saved.List
 
 	field       widget.Field
 	folderList  widget.Choices
@@ -89,16 +90,13 @@ func (p *Picker) Open() {
 	}
 	if !p.session.Can(proto.CapFolders) {
 		v.failure = errors.New("this version of noob cannot switch folders or sessions; update it, or start the window as: no0b FOLDER")
-		v.opening, v.sessions.loaded = true, true
+		v.opening, v.sessions.Complete = true, true
 		v.refilter()
 		return
 	}
 	v.browser.list(v.core, v.browser.base, v.refilter)
 	v.refilter()
-	panel.Request(v.core, &proto.SessionList{}, func(list proto.Sessions, err error) {
-		v.sessions = newSessions(list.Sessions, err)
-		v.refilter()
-	})
+	v.sessions.Load(v.core, proto.SessionList{}, v.refilter)
 }
 
 // harnesses lists the agents that can do the work, noob's own first.
@@ -126,13 +124,26 @@ func (v *visit) retype() {
 func (v *visit) refilter() {
 	text := v.text()
 	v.browser.filter(text, v.adopting == nil)
-	v.sessions.filter(text, v.browser.listing.Home)
-	if !v.steered {
-		// Words that find a session and no folder are a search, not a name for a new folder.
-		entries := v.browser.entries
-		noFolder := len(entries) == 0 || entries[0].kind == create
-		v.onSessions = noFolder && text != "" && !isPath(text) && len(v.sessions.shown) > 0 && v.adopting == nil
+	if rest, ok := strings.CutPrefix(text, "~"); ok {
+		v.sessions.Filter(v.browser.listing.Home + rest)
+	} else {
+		v.sessions.Filter(text)
 	}
+	if !v.steered {
+		v.onSessions = v.maySeekSession() && len(v.sessions.Shown) > 0
+	}
+}
+
+// maySeekSession reports that the text is words which find no folder. If they find a
+// session they are a search for it, and only otherwise the name of a new folder.
+func (v *visit) maySeekSession() bool {
+	text, entries := v.text(), v.browser.entries
+	return (len(entries) == 0 || entries[0].kind == create) && text != "" && !isPath(text) && v.adopting == nil
+}
+
+// listing reports whether what Enter means is still to arrive.
+func (v *visit) listing() bool {
+	return v.browser.loading || !v.sessions.Complete && len(v.sessions.Shown) == 0 && (v.onSessions || v.maySeekSession())
 }
 
 func (v *visit) browse(folder string) {
@@ -153,20 +164,20 @@ func (v *visit) choose(e entry, open bool) {
 	}
 }
 
-func (p *Picker) resume(saved *proto.SavedSession) {
+func (p *Picker) resume(session *proto.SavedSession) {
 	switch v := p.visit; {
-	case saved.ID == p.session.ID && p.dismissible():
+	case session.ID == p.session.ID && p.dismissible():
 		p.visit = nil
-	case saved.Workspace == "":
-		v.adopt(saved)
+	case session.Workspace == "":
+		v.adopt(session)
 	default:
-		v.send(&proto.SessionOpen{ID: saved.ID}, func() { v.adopt(saved) })
+		v.send(&proto.SessionOpen{ID: session.ID}, func() { v.adopt(session) })
 	}
 }
 
 // adopt starts, or with nil ends, the search for a folder to resume a session in.
-func (v *visit) adopt(saved *proto.SavedSession) {
-	v.adopting, v.onSessions, v.steered = saved, false, false
+func (v *visit) adopt(session *proto.SavedSession) {
+	v.adopting, v.onSessions, v.steered = session, false, false
 	v.field.Replace("")
 	v.retype()
 }
@@ -217,16 +228,16 @@ func (p *Picker) update(gtx layout.Context) {
 		return
 	}
 	folder, folderChosen := v.folderList.Update(gtx, len(v.browser.entries))
-	saved, sessionChosen := v.sessionList.Update(gtx, len(v.sessions.shown))
-	if v.submitted = v.submitted || submitted; (v.submitted || open) && !v.browser.loading {
+	session, sessionChosen := v.sessionList.Update(gtx, len(v.sessions.Shown))
+	if v.submitted = v.submitted || submitted; (v.submitted || open) && !v.listing() {
 		v.submitted = false
-		folderChosen, sessionChosen = !v.onSessions && len(v.browser.entries) > 0, v.onSessions && len(v.sessions.shown) > 0
+		folderChosen, sessionChosen = !v.onSessions && len(v.browser.entries) > 0, v.onSessions && len(v.sessions.Shown) > 0
 	}
 	switch {
 	case folderChosen:
 		v.choose(v.browser.entries[folder], open)
 	case sessionChosen:
-		p.resume(v.sessions.shown[saved])
+		p.resume(v.sessions.Shown[session])
 	}
 }
 
@@ -257,7 +268,7 @@ func (p *Picker) updateKeys(gtx layout.Context) (open bool) {
 				v.browse(path.Dir(dir))
 			}
 		case v.onSessions:
-			v.sessionList.Steer(e.Name, len(v.sessions.shown))
+			v.sessionList.Steer(e.Name, len(v.sessions.Shown))
 		default:
 			v.folderList.Steer(e.Name, len(v.browser.entries))
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -257,5 +258,25 @@ func BenchmarkKeystrokeOverTenThousandSessions(b *testing.B) {
 	for i := 0; b.Loop(); i++ {
 		p.picker.visit.field.Replace(fmt.Sprint("ticket ", i%100))
 		p.Frame()
+	}
+}
+
+func TestEnterMakesNoFolderOfWordsThatMayFindASession(t *testing.T) {
+	b := newBench(t)
+	b.saved = append(slices.Repeat(b.saved[2:], 300), b.saved[0])
+	b.core.Answer(func(cmd proto.Command) any {
+		if list, ok := cmd.(*proto.SessionList); ok {
+			return proto.Sessions{Sessions: b.saved[:list.Limit]}
+		}
+		return b.reply(cmd)
+	})
+	b.Settle()
+	b.Want("Explain this regex")
+	b.Type("discounted")
+	b.Key(key.NameReturn)
+	b.Want("Reading the sessions")
+	b.serve()
+	if open, ok := b.core.Last().(*proto.SessionOpen); !ok || open.ID != "s1" {
+		t.Errorf("sent %#v", b.core.Last())
 	}
 }

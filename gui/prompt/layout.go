@@ -3,7 +3,6 @@ package prompt
 import (
 	"cmp"
 	"image"
-	"image/color"
 	"strings"
 
 	"gioui.org/io/event"
@@ -11,7 +10,6 @@ import (
 	"gioui.org/layout"
 	"gioui.org/op"
 	"gioui.org/op/clip"
-	"gioui.org/op/paint"
 
 	"noob/gui/theme"
 	"noob/gui/widget"
@@ -65,19 +63,15 @@ func (p *Prompt) layoutEditor(gtx layout.Context, th *theme.Theme, s *view.State
 	line := gtx.Sp(th.TextSize * 1.5)
 	most := min(max(room/line, 1), max(th.PromptRows, 12))
 	gtx.Constraints.Min.Y, gtx.Constraints.Max.Y = min(max(th.PromptRows, 1), most)*line, most*line
-	ink := func(c color.NRGBA) op.CallOp {
-		macro := op.Record(gtx.Ops)
-		paint.ColorOp{Color: c}.Add(gtx.Ops)
-		return macro.Stop()
-	}
-	dims := p.editor.Layout(gtx, th.Shaper, theme.Sans, th.TextSize, ink(th.Text), ink(th.Selection))
+	dims := p.editor.Layout(gtx, th.Shaper, theme.Sans, th.TextSize, widget.Ink(gtx, th.Text), widget.Ink(gtx, th.Selection))
 	widget.Describe(gtx, dims.Size, "Prompt")
 	if p.editor.Len() == 0 {
-		hint := "Ask " + cmp.Or(s.Session.Harness, "noob") + " to explain, fix or build something"
+		agent := cmp.Or(s.Session.Harness, "noob")
+		hint := "Ask " + agent + " to explain, fix or build something"
 		if s.Turn.Running {
 			hint = "Write the next message; it waits for this turn"
 		} else if s.Session.Mode == proto.ModePlan {
-			hint = "Describe the task; noob plans it and changes nothing"
+			hint = "Describe the task; " + agent + " plans it and changes nothing"
 		}
 		widget.Text(th, hint).Sized(th.TextSize).In(th.Muted).Layout(gtx)
 	}
@@ -88,6 +82,9 @@ func (p *Prompt) layoutActions(gtx layout.Context, th *theme.Theme, s *view.Stat
 	draft := p.editor.Text()
 	note := []layout.FlexChild{layout.Flexed(1, func(gtx layout.Context) layout.Dimensions {
 		hints := widget.Caption(th, "/ commands     @ files, images     Shift+Enter new line")
+		if cmp.Or(s.Session.Harness, "noob") != "noob" { // another agent gets only text
+			hints.Text = strings.Replace(hints.Text, ", images", "", 1)
+		}
 		if hints.Width(gtx) > gtx.Constraints.Max.X {
 			hints.Text, _, _ = strings.Cut(hints.Text, "     Shift")
 		}

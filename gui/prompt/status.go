@@ -5,6 +5,7 @@ import (
 	"image"
 	"image/color"
 	"net/url"
+	"slices"
 	"strings"
 
 	"gioui.org/layout"
@@ -71,8 +72,11 @@ func Status(gtx layout.Context, th *theme.Theme, s *view.State, health Health) l
 	if c := s.Context; c.Window > 0 {
 		add(icon(widget.IconContext), widget.Code(th, fmt.Sprintf("%.0f%% of %s", 100*float64(c.Used)/float64(c.Window), view.Short(c.Window))).In(th.Muted))
 	}
-	if n := len(s.Requests); n > 0 && s.Requests[n-1].DecodeRate() > 0 {
-		add(icon(widget.IconActivity), widget.Code(th, view.Rate(s.Requests[n-1].DecodeRate())+" tok/s").In(th.Muted))
+	for _, request := range slices.Backward(s.Requests) { // a very short reply has no speed
+		if rate := request.DecodeRate(); rate > 0 {
+			add(icon(widget.IconActivity), widget.Code(th, view.Rate(rate)+" tok/s").In(th.Muted))
+			break
+		}
 	}
 	return widget.Row(gtx, theme.L, fields...)
 }

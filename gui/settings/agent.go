@@ -82,7 +82,7 @@ func (p *agentPage) layoutTest(th *theme.Theme) layout.Widget {
 		}
 		below = append(below, func(gtx layout.Context) layout.Dimensions {
 			return layout.Flex{Gap: gtx.Dp(theme.S)}.Layout(gtx, layout.Rigid(icon),
-				widget.Fixed(th.Scaled(80), widget.Caption(th, sentence(f.Subject)).In(th.Text).Layout), layout.Flexed(1, widget.Caption(th, f.Text).Wrap(6).Layout))
+				widget.Fixed(th.Scaled(80), widget.Caption(th, widget.Sentence(f.Subject)).In(th.Text).Layout), layout.Flexed(1, widget.Caption(th, f.Text).Wrap(6).Layout))
 		})
 	}
 	return labelled(th, "Connection", about, widget.DisabledIf(p.test.waiting, buttons), below...)
@@ -117,7 +117,7 @@ func (p *agentPage) layoutServer(gtx layout.Context, th *theme.Theme, server pro
 	}
 	lines := []layout.Widget{widget.Line(heading...)}
 	if server.Problem != "" {
-		lines = append(lines, widget.Caption(th, sentence(server.Problem)).In(th.Warn).Wrap(4).Layout)
+		lines = append(lines, widget.Caption(th, widget.Sentence(server.Problem)).In(th.Warn).Wrap(4).Layout)
 	}
 	var models []proto.ServedModel
 	for _, m := range server.Models {

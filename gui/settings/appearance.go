@@ -131,7 +131,7 @@ func themeTile(gtx layout.Context, th *theme.Theme, p *theme.Palette, button *wi
 	semantic.Button.Add(gtx.Ops)
 	semantic.SelectedOp(chosen).Add(gtx.Ops)
 	pointer.CursorPointer.Add(gtx.Ops)
-	edge, name := th.Track, widget.Caption(th, sentence(p.Name)).Aligned(giotext.Middle)
+	edge, name := th.Track, widget.Caption(th, widget.Sentence(p.Name)).Aligned(giotext.Middle)
 	switch {
 	case gtx.Focused(&button.Clickable):
 		edge = th.Text
@@ -176,7 +176,7 @@ func (p *Appearance) layoutColors(gtx layout.Context, th *theme.Theme) []layout.
 			field.put(conf.Hex(ink))
 		}
 		if contrast := theme.Contrast(ink, palette.Surface); key != "panel" && contrast < theme.Legible {
-			notes = append(notes, widget.Caption(th, fmt.Sprintf("%s is hard to read on the panel: its contrast is %.1f, and %.1f is legible.", sentence(key), contrast, theme.Legible)).In(th.Warn).Wrap(2).Layout)
+			notes = append(notes, widget.Caption(th, fmt.Sprintf("%s is hard to read on the panel: its contrast is %.1f, and %.1f is legible.", widget.Sentence(key), contrast, theme.Legible)).In(th.Warn).Wrap(2).Layout)
 		}
 		if field.Bad {
 			notes = append([]layout.Widget{complaint(th, p.errs[key])}, notes...)
@@ -187,7 +187,7 @@ func (p *Appearance) layoutColors(gtx layout.Context, th *theme.Theme) []layout.
 			widget.Outline(gtx, area, 3, th.Disabled())
 			return layout.Dimensions{Size: area.Max}
 		}
-		cells = append(cells, widget.Stack(theme.XS, widget.Line(layout.Rigid(swatch), layout.Rigid(widget.Caption(th, sentence(key)).Layout)),
+		cells = append(cells, widget.Stack(theme.XS, widget.Line(layout.Rigid(swatch), layout.Rigid(widget.Caption(th, widget.Sentence(key)).Layout)),
 			func(gtx layout.Context) layout.Dimensions { return field.Layout(gtx, th, "", "#rrggbb") }))
 	}
 	cells = append(cells, widget.Blank) // evens out the rows

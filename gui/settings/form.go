@@ -201,7 +201,7 @@ func (r *row) layout(th *theme.Theme) layout.Widget {
 	case s.Choices != nil:
 		labels := make([]string, len(options))
 		for i, option := range options {
-			labels[i] = sentence(cmp.Or(option, "default"))
+			labels[i] = widget.Sentence(cmp.Or(option, "default"))
 		}
 		control = func(gtx layout.Context) layout.Dimensions {
 			return r.choices.Layout(gtx, th, labels, slices.Index(options, r.chosen()))

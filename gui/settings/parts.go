@@ -4,9 +4,6 @@ import (
 	"encoding/json"
 	"image"
 	"slices"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"gioui.org/io/key"
 	"gioui.org/layout"
@@ -128,14 +125,6 @@ func problems(th *theme.Theme, texts []string) layout.Widget {
 		return nil
 	}
 	return widget.Stack(theme.XS, notices...)
-}
-
-func sentence(text string) string {
-	first, size := utf8.DecodeRuneInString(text)
-	if size == 0 {
-		return ""
-	}
-	return string(unicode.ToUpper(first)) + strings.TrimPrefix(text, text[:size])
 }
 
 // A confirm is a button for what cannot be taken back, which asks once more.

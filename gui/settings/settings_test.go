@@ -218,3 +218,19 @@ func TestAppearanceAppliesAtOnceAndNeedsNoCore(t *testing.T) {
 	f.enter("Colour of panel", "#1d1530")
 	f.review("appearance-custom")
 }
+
+func TestManySkillsCanBeFiltered(t *testing.T) {
+	f := open(t, "MCP")
+	for n := range 200 {
+		f.skills = append(f.skills, proto.Skill{Name: fmt.Sprint("skill-", n), Description: "Filler."})
+	}
+	f.click("Skills")
+	f.Click("Filter 20")
+	f.Type("CHANGELOG cut")
+	f.reply()
+	f.Want("release")
+	f.WantNot("Filler.")
+	f.review("skills-filtered")
+	f.Type("x")
+	f.Want("No skill matches")
+}

@@ -33,7 +33,12 @@ func (l *Log) Update(gtx layout.Context) {
 		return
 	}
 	if b.runs.Clicked(gtx) {
-		b.menu.Open(image.Pt(gtx.Constraints.Max.X-gtx.Dp(widget.MenuWidth+60), 0), l.menuItems())
+		b.menu.Width = 480
+		b.menu.Open(image.Pt(gtx.Constraints.Max.X, 0), l.menuItems())
+		b.menu.Point(slices.Index(l.runs.all, l.current))
+	}
+	if l.Reading() {
+		return
 	}
 	if b.play.Clicked(gtx) {
 		l.togglePlay(gtx.Now)
@@ -83,20 +88,22 @@ func isGauge(event proto.Event) bool {
 
 // Focus gives the scrubber the keyboard.
 func (l *Log) Focus(gtx layout.Context) {
-	if l.current != nil {
+	if l.current != nil && !l.Reading() {
 		gtx.Execute(key.FocusCmd{Tag: &l.bar.slider})
 	}
 }
 
 func (l *Log) menuItems() []widget.MenuItem {
-	items := make([]widget.MenuItem, len(l.runs))
-	for i, r := range l.runs {
+	items := make([]widget.MenuItem, len(l.runs.all))
+	for i, r := range l.runs.all {
 		items[i] = widget.MenuItem{Label: fmt.Sprintf("%d. %s", i+1, r.title()), Checked: r == l.current, Do: func() {
 			l.choose(r)
-			l.pinned = i < len(l.runs)-1
-			l.show(len(r.events))
+			l.pinned = i < len(l.runs.all)-1
+			l.wake()
 		}}
-		if r.busy() {
+		if len(r.events)+r.shelved == 0 {
+			items[i].Hint, items[i].Do = "no longer in the file", nil
+		} else if r.busy() {
 			items[i].Hint = "working"
 		}
 	}
@@ -105,10 +112,10 @@ func (l *Log) menuItems() []widget.MenuItem {
 
 // Runs is the button for choosing among the log's runs. It is blank while there is only one.
 func (l *Log) Runs(th *theme.Theme) layout.Widget {
-	if len(l.runs) < 2 {
+	if len(l.runs.all) < 2 {
 		return widget.Blank
 	}
-	label := fmt.Sprintf("Run %d of %d", slices.Index(l.runs, l.current)+1, len(l.runs))
+	label := fmt.Sprintf("Run %d of %d", slices.Index(l.runs.all, l.current)+1, len(l.runs.all))
 	return l.bar.runs.Text(th, label).With(widget.IconChevronDown).Layout
 }
 
@@ -129,6 +136,10 @@ func (l *Log) Empty(gtx layout.Context, th *theme.Theme) layout.Dimensions {
 	switch {
 	case l.err != nil:
 		title, hint = "The log cannot be read", ""
+	case l.Reading() && !l.caughtUp:
+		title, hint = "Reading the log…", view.Plural(l.frames, "frame")+" so far"
+	case l.Reading():
+		title, hint = "Reading that run again…", ""
 	case l.current != nil:
 		hint = "The conversation appears here from its first message."
 	case l.skipped > 0 || l.finished:
@@ -150,7 +161,7 @@ func (l *Log) Layout(gtx layout.Context, th *theme.Theme) layout.Dimensions {
 	if ask := l.state.Ask; ask != nil {
 		parts = append(parts, widget.Notice(th, "The agent asks its own user: "+ask.Question, false))
 	}
-	if l.current != nil {
+	if l.current != nil && !l.Reading() {
 		box := widget.Box{Fill: th.Sunken, Border: th.Track, Radius: theme.PanelRadius, Inset: widget.Pad(theme.M, theme.S)}
 		parts = append(parts, func(gtx layout.Context) layout.Dimensions { return box.Layout(gtx, l.controls(th)) })
 	}

@@ -10,9 +10,11 @@ import (
 
 // A run is one session of one writer.
 type run struct {
-	events []proto.Event
-	times  []int64 // of each event in a replay, in ms from the start; strictly rising
-	lastTS int64
+	writer  string
+	events  []proto.Event
+	times   []int64 // of each event in a replay, in ms from the start; strictly rising
+	lastTS  int64
+	shelved int // events ahead of those, which are only in the file
 
 	project, prompt string
 	turn            bool // one is running
@@ -59,10 +61,22 @@ func (r *run) add(event proto.Event) {
 	case *proto.TurnEnd:
 		r.turn = false
 	case *proto.AgentState:
+		if r.agents == nil {
+			r.agents = map[string]bool{}
+		}
 		if r.agents[e.AgentID] = true; e.State.Ended() {
 			delete(r.agents, e.AgentID)
 		}
 	}
+}
+
+// unshelve puts the run's first events back.
+func (r *run) unshelve(first []proto.Event) {
+	var whole run
+	for _, event := range append(first, r.events...) {
+		whole.add(event)
+	}
+	r.events, r.times, r.lastTS, r.shelved = whole.events, whole.times, whole.lastTS, 0
 }
 
 func (r *run) busy() bool { return !r.ended && (r.turn || len(r.agents) > 0) }

@@ -3,7 +3,7 @@ package tap
 
 import (
 	"context"
-	"slices"
+	"os"
 	"sync"
 	"time"
 
@@ -18,19 +18,23 @@ type Log struct {
 	Path string
 
 	state *view.State
+	wake  func()
 	stop  context.CancelFunc
 
 	mu      sync.Mutex
 	updates []tail.Update
 	outcome *error // once the log can give no more
 
-	runs     []*run
-	byWriter map[string]*run
+	runs     runs
+	frames   int
+	caughtUp bool // once; until then nothing is shown, as it would only flicker past
 	waiting  bool
 	finished bool
 	err      error
 	skipped  int
 	restarts int
+
+	rereading *rereading // the start of current
 
 	current *run
 	pinned  bool // the user chose it
@@ -45,21 +49,14 @@ type Log struct {
 	bar bar
 }
 
-// A mark is the state after so many events of the current run.
-type mark struct {
-	view.Mark
-	shown int
-}
-
-// markGap is the fewest events between two marks, and about the most that a step back applies again.
-const markGap = 500
-
-var speeds = []float64{1, 4, 16}
+// keptEvents is how many events of the runs that are not in view stay in memory.
+// An older run of a file is read again when it is picked.
+const keptEvents = 200_000
 
 // Open follows a log in the background. Wake is called, from another goroutine, when Pump has something to do.
 func Open(path string, state *view.State, wake func()) *Log {
 	ctx, stop := context.WithCancel(context.Background())
-	l := &Log{Path: path, state: state, stop: stop, byWriter: map[string]*run{}}
+	l := &Log{Path: path, state: state, wake: wake, stop: stop}
 	go func() {
 		err := tail.Follow(ctx, path, func(u tail.Update) {
 			l.mu.Lock()
@@ -76,7 +73,10 @@ func Open(path string, state *view.State, wake func()) *Log {
 }
 
 // Close stops following.
-func (l *Log) Close() { l.stop() }
+func (l *Log) Close() {
+	l.stop()
+	l.stopRereading()
+}
 
 // Pump takes in what has been read, and moves a replay on.
 func (l *Log) Pump(now time.Time) {
@@ -90,13 +90,20 @@ func (l *Log) Pump(now time.Time) {
 	for _, u := range updates {
 		if l.waiting, l.skipped = u.Waiting, l.skipped+u.Skipped; u.Restarted {
 			l.restarts++
+			for _, r := range l.runs.all {
+				r.shelved = 0 // gone with the file
+			}
 		}
 		for _, event := range u.Events {
 			l.add(event)
 		}
+		l.frames, l.caughtUp = l.frames+len(u.Events), l.caughtUp || u.CaughtUp
 	}
-	switch {
-	case l.current == nil:
+	if len(updates) > 0 && l.canReread() {
+		l.runs.shelve(l.current, keptEvents)
+	}
+	switch l.restore(); {
+	case l.current == nil || l.Reading():
 	case l.playing:
 		// A window that was out of sight carries on from where it was.
 		l.clock += speeds[l.speed] * min(now.Sub(l.played), time.Second).Seconds() * 1000
@@ -109,87 +116,64 @@ func (l *Log) Pump(now time.Time) {
 }
 
 func (l *Log) add(event proto.Event) {
-	writer := event.Head().Src
-	r := l.byWriter[writer]
-	if _, starts := event.(*proto.SessionStart); starts || r == nil {
-		if r != nil {
-			r.ended = true
-		}
-		r = &run{agents: map[string]bool{}}
-		l.runs, l.byWriter[writer] = append(l.runs, r), r
-		if l.current == nil || !l.pinned && !l.paused && !l.current.busy() {
-			l.choose(r)
-		}
-	}
-	if _, works := event.(*proto.TurnStart); works && r != l.current && l.current.ended && !l.pinned && !l.paused {
+	r, first := l.runs.add(event)
+	_, works := event.(*proto.TurnStart)
+	if l.current == nil || r != l.current && !l.pinned && !l.paused && (first && !l.current.busy() || works && l.current.ended) {
 		l.choose(r)
 	}
-	r.add(event)
 }
 
 func (l *Log) choose(r *run) {
+	l.stopRereading()
 	l.current, l.paused, l.playing = r, false, false
 	l.marks = []mark{{}}
 	l.rewind(0)
 }
 
-// rewind goes back to the last mark within n events.
-func (l *Log) rewind(n int) {
-	l.marks = slices.DeleteFunc(l.marks, func(m mark) bool { return m.shown > n })
-	last := l.marks[len(l.marks)-1]
-	l.state.Return(last.Mark)
-	l.shown = last.shown
+// Reading reports that what is to be shown has yet to be read.
+func (l *Log) Reading() bool {
+	return l.current != nil && (!l.caughtUp && !l.finished || l.current.shelved > 0)
 }
 
-// show puts the first n events of the current run in the state. At the end, it follows.
-func (l *Log) show(n int) {
-	events := l.current.events
-	if n = min(max(n, 1), len(events)); n < l.shown {
-		l.rewind(n)
-	}
-	for _, event := range events[l.shown:n] {
-		l.state.Apply(event)
-		// A mark copies the list of files, so a long list spaces the marks out.
-		if l.shown++; l.shown-l.marks[len(l.marks)-1].shown >= max(markGap, len(l.state.Files)) {
-			if m, ok := l.state.Mark(); ok {
-				l.marks = append(l.marks, mark{m, l.shown})
-			}
-		}
-	}
-	l.paused = n < len(events)
+func (l *Log) canReread() bool {
+	info, err := os.Stat(l.Path)
+	return l.Path != "-" && l.restarts == 0 && err == nil && info.Mode().IsRegular()
 }
 
-// seek stops playing at so many events.
-func (l *Log) seek(n int) {
-	l.playing = false
-	l.show(n)
+// A rereading fetches the shelved start of a run.
+type rereading struct {
+	stop   context.CancelFunc
+	events chan []proto.Event
 }
 
-func (l *Log) togglePlay(now time.Time) {
-	if l.playing = !l.playing; l.playing && !l.paused {
-		l.show(0)
+// restore has the current run read again, if it was shelved.
+func (l *Log) restore() {
+	r := l.current
+	if r == nil || r.shelved == 0 || !l.caughtUp {
+		return
 	}
-	l.played, l.clock = now, float64(l.current.timeAfter(l.shown))
+	if l.rereading == nil {
+		ctx, stop := context.WithCancel(context.Background())
+		events, source, count := make(chan []proto.Event, 1), l.runs.sourceOf(r), r.shelved
+		l.rereading = &rereading{stop, events}
+		go func() {
+			events <- source.reread(ctx, l.Path, count)
+			l.wake()
+		}()
+	}
+	select {
+	case events := <-l.rereading.events:
+		l.stopRereading()
+		r.unshelve(events)
+	default:
+	}
 }
 
-// Stopped returns the time in the log at which its clocks stand, unless it is being followed live.
-func (l *Log) Stopped() (unixMS int64, stopped bool) {
-	if l.current == nil || !l.paused && !l.finished {
-		return 0, false
+func (l *Log) stopRereading() {
+	if l.rereading != nil {
+		l.rereading.stop()
+		l.rereading = nil
 	}
-	return l.stamp(), true
-}
-
-// stamp is the time of the newest event shown that has one, or 0.
-func (l *Log) stamp() int64 {
-	if l.current.lastTS != 0 {
-		for _, event := range slices.Backward(l.current.events[:l.shown]) {
-			if ts := event.Head().TS; ts != 0 {
-				return ts
-			}
-		}
-	}
-	return 0
 }
 
 // Condition is a word for how the log stands.
@@ -197,6 +181,8 @@ func (l *Log) Condition() string {
 	switch {
 	case l.err != nil:
 		return "failed"
+	case l.Reading():
+		return "reading"
 	case l.playing:
 		return "replaying"
 	case l.paused:

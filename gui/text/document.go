@@ -31,6 +31,8 @@ type Document struct {
 	Yield func(gtx layout.Context, typed string)
 	// Open replaces the desktop's way of opening a link.
 	Open func(url string)
+	// Folds, if set, lets a search see into control rows.
+	Folds Folds
 
 	rows      []*Row
 	marked    [2]int // first and last line number
@@ -94,7 +96,8 @@ func (d *Document) Splice(at, count int, rows []*Row) {
 	}
 	d.scroll.top = moved(d.scroll.top)
 	d.selection.move(moved, d.rows)
-	d.find.forget(at)
+	d.find.forget(max(at-1, 0)) // the row above may be the fold that these come out of
+	d.find.current.row = moved(d.find.current.row)
 	d.inView = d.inView[:0]
 }
 
@@ -207,6 +210,7 @@ func (d *Document) paintRow(gtx layout.Context, th *theme.Theme, p placed) {
 	}
 	if r.kind == controlRow {
 		p.control.Add(gtx.Ops)
+		d.outlineMatch(gtx, th, p)
 		return
 	}
 	p.under.Add(gtx.Ops)

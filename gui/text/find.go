@@ -1,8 +1,6 @@
 package text
 
 import (
-	"fmt"
-	"image"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,12 +10,21 @@ import (
 	"gioui.org/io/key"
 	"gioui.org/layout"
 	"gioui.org/op"
-	"gioui.org/op/clip"
 
-	"noob/gui/theme"
 	"noob/gui/widget"
-	"noob/proto/view"
 )
+
+// Folds is the text that control rows stand for, which a search looks in too.
+type Folds interface {
+	// Holds reports whether a control row shows or hides text that passes match.
+	Holds(row int, match func(text string) bool) bool
+	// Unfold has the row's hidden text follow it from the next frame on, if that
+	// passes match, and reports whether it will.
+	Unfold(gtx layout.Context, row int, match func(text string) bool) bool
+}
+
+// searchStep is about the most bytes that one frame searches.
+const searchStep = 4 << 20
 
 type finder struct {
 	open, opening         bool
@@ -28,6 +35,8 @@ type finder struct {
 	matches  []position
 	searched int // the rows that matches covers
 	current  position
+	seeking  bool // current is to be the first match from there on, once all is searched
+	budget   int  // of this frame
 }
 
 // Find opens the search bar and gives it the keyboard.
@@ -61,21 +70,57 @@ func (f *finder) forget(row int) {
 	f.matches, f.searched = f.matches[:f.index(position{row: row})], min(f.searched, row)
 }
 
-func (f *finder) search(rows []*Row) {
-	for ; f.query != "" && f.searched < len(rows); f.searched++ {
-		if rows[f.searched].kind != textRow {
-			continue
+func (f *finder) holds(text string) bool {
+	f.budget -= len(text)
+	return strings.Contains(fold(text), f.query)
+}
+
+// search goes on for a step, and reports whether it has covered all rows.
+func (f *finder) search(rows []*Row, folds Folds) bool {
+	for f.budget = searchStep; f.query != "" && f.searched < len(rows); f.searched++ {
+		if f.budget <= 0 {
+			return false
 		}
-		text := fold(rows[f.searched].Text)
-		for at := 0; ; at += len(f.query) {
-			i := strings.Index(text[at:], f.query)
-			if i < 0 {
-				break
-			}
-			at += i
-			f.matches = append(f.matches, position{f.searched, at})
+		switch r := rows[f.searched]; {
+		case r.kind == controlRow && folds != nil && folds.Holds(f.searched, f.holds):
+			f.matches = append(f.matches, position{row: f.searched})
+		case r.kind == textRow:
+			f.budget -= len(r.Text)
+			f.searchRow(fold(r.Text))
 		}
 	}
+	return true
+}
+
+func (f *finder) searchRow(text string) {
+	for at := 0; ; at += len(f.query) {
+		i := strings.Index(text[at:], f.query)
+		if i < 0 {
+			return
+		}
+		at += i
+		f.matches = append(f.matches, position{f.searched, at})
+	}
+}
+
+// stepMatch moves to the next match, the previous, or with 0 the nearest. A step opens
+// a fold that hides the match, which typing alone would do to far too many.
+func (d *Document) stepMatch(gtx layout.Context, by int) {
+	f := &d.find
+	unfold := func() bool {
+		if by == 0 || d.rows[f.current.row].kind != controlRow || !d.Folds.Unfold(gtx, f.current.row, f.holds) {
+			return false
+		}
+		f.current.offset, f.seeking = 1, true // past the row itself
+		return true
+	}
+	i := min(f.index(f.current), len(f.matches)-1)
+	if f.current = f.matches[i]; by > 0 && unfold() {
+		return
+	}
+	match := f.matches[(i+by+len(f.matches))%len(f.matches)]
+	f.current, d.scroll.reveal = match, &match
+	unfold()
 }
 
 func (d *Document) updateFind(gtx layout.Context) {
@@ -119,70 +164,16 @@ func (d *Document) updateFind(gtx layout.Context) {
 		f.field.Focus(gtx)
 		f.field.SetCaret(f.field.Len(), 0)
 	}
-	query := fold(f.field.Text())
-	changed := query != f.query
-	if changed {
-		f.query, f.current, step = query, position{row: d.scroll.top}, 0
+	if query := fold(f.field.Text()); query != f.query {
+		f.query, f.current, f.seeking, step = query, position{row: d.scroll.top}, true, 0
 		f.forget(0)
 	}
-	if f.search(d.rows); len(f.matches) > 0 && (changed || step != 0) {
-		i := min(f.index(f.current), len(f.matches)-1)
-		match := f.matches[(i+step+len(f.matches))%len(f.matches)]
-		f.current, d.scroll.reveal = match, &match
-	}
-}
-
-func (d *Document) paintMatches(gtx layout.Context, th *theme.Theme, p placed) {
-	f := &d.find
-	for _, match := range f.matches[f.index(position{row: p.row}):] {
-		if match.row != p.row {
-			break
-		}
-		for _, r := range p.rects(match.offset, match.offset+len(f.query)) {
-			r = r.Inset(-gtx.Dp(1))
-			r.Min.Y, r.Max.Y = r.Min.Y+gtx.Dp(2), r.Max.Y-gtx.Dp(2)
-			if widget.Fill(gtx, r, 3, th.Match); match == f.current {
-				widget.Outline(gtx, r, 3, th.Warn)
-			}
-		}
-	}
-}
-
-func (d *Document) layoutFind(gtx layout.Context, th *theme.Theme) {
-	f := &d.find
-	if !f.open {
+	if !f.search(d.rows, d.Folds) {
+		gtx.Execute(op.InvalidateCmd{})
 		return
 	}
-	count := widget.Caption(th, "")
-	if n := len(f.matches); n > 0 {
-		count.Text = fmt.Sprintf("%s of %s", view.Count(min(f.index(f.current)+1, n)), view.Count(n))
-	} else if f.query != "" {
-		count.Text, count.Color = "No matches", th.Warn
+	seeking := f.seeking
+	if f.seeking = false; len(f.matches) > 0 && (seeking || step != 0) {
+		d.stepMatch(gtx, step)
 	}
-	stepper := func(b *widget.Button, icon widget.Icon, name string) layout.FlexChild {
-		return layout.Rigid(func(gtx layout.Context) layout.Dimensions {
-			if len(f.matches) == 0 {
-				gtx = gtx.Disabled()
-			}
-			return b.Icon(th, icon, name).Compact().Layout(gtx)
-		})
-	}
-	width := max(min(gtx.Dp(th.Scaled(360)), d.size.X-2*gtx.Dp(theme.M)), 0)
-	defer op.Offset(image.Pt(d.size.X-width-gtx.Dp(theme.M), gtx.Dp(6))).Push(gtx.Ops).Pop()
-	gtx.Constraints = layout.Constraints{Min: image.Pt(width, 0), Max: image.Pt(width, d.size.Y)}
-	box := widget.Box{Fill: th.Raised, Border: th.Track, Radius: theme.PanelRadius, Inset: widget.Pad(theme.XS, theme.XS)}
-	bar, dims := widget.Measure(gtx, func(gtx layout.Context) layout.Dimensions {
-		return box.Layout(gtx, func(gtx layout.Context) layout.Dimensions {
-			return widget.Row(gtx, theme.XS,
-				layout.Flexed(1, func(gtx layout.Context) layout.Dimensions { return f.field.Layout(gtx, th, widget.IconSearch, "Find") }),
-				layout.Rigid(func(gtx layout.Context) layout.Dimensions { return widget.Pad(theme.XS, 0).Layout(gtx, count.Layout) }),
-				stepper(&f.previous, widget.IconChevronUp, "Previous match"),
-				stepper(&f.next, widget.IconChevronDown, "Next match"),
-				layout.Rigid(f.close.Icon(th, widget.IconClose, "Close the search").Compact().Layout))
-		})
-	})
-	widget.Shadow(gtx, image.Rectangle{Max: dims.Size})
-	defer clip.Rect{Max: dims.Size}.Push(gtx.Ops).Pop()
-	event.Op(gtx.Ops, f) // keeps the pointer from the text beneath
-	bar.Add(gtx.Ops)
 }

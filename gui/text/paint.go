@@ -61,7 +61,10 @@ func (p *pen) paintGlyphs(glyphs []glyph, base Ink, m measure) {
 		}
 		ops := p.gtx.Ops
 		at := op.Affine(f32.AffineId().Offset(f32.Pt(float32(first.X)/64, float32(int(first.Y)+baseline)))).Push(ops)
-		paint.FillShape(ops, inkOf(first).color(p.th), clip.Outline{Path: p.set.shaper.Shape(run)}.Op())
+		outline := clip.Outline{Path: p.set.shaper.Shape(run)}.Op().Push(ops)
+		widget.Prime(ops, inkOf(first).color(p.th))
+		paint.PaintOp{}.Add(ops)
+		outline.Pop()
 		if last := &glyphs[i-1]; int(last.to-first.from) != len(run) {
 			p.set.shaper.Bitmaps(run).Add(ops)
 		}

@@ -13,6 +13,9 @@ func Contrast(a, b color.NRGBA) float64 {
 	return max(luminance(a), luminance(b)) / min(luminance(a), luminance(b))
 }
 
+// IsDark reports whether text of this colour belongs on a light background.
+func IsDark(c color.NRGBA) bool { return 2*int(c.R)+7*int(c.G)+int(c.B) < 10*0x68 }
+
 func luminance(c color.NRGBA) float64 {
 	linear := func(v uint8) float64 {
 		s := float64(v) / 255

@@ -119,37 +119,3 @@ func (c *Choices) layoutRow(gtx layout.Context, th *theme.Theme, i int, click *g
 	call.Add(gtx.Ops)
 	return dims
 }
-
-// Back is the way from an opened row back to its list. It carries the focus
-// there and back for someone who is using the keyboard.
-type Back struct{ button Button }
-
-// Opened is called when a row of list has been opened in its place.
-func (b *Back) Opened(gtx layout.Context, list *Choices) {
-	if gtx.Focused(list) {
-		gtx.Execute(key.FocusCmd{Tag: &b.button.Clickable})
-	}
-}
-
-// Taken reports whether the button was clicked, or Escape pressed on it.
-func (b *Back) Taken(gtx layout.Context, list *Choices) bool {
-	taken := b.button.Clicked(gtx)
-	for range Keys(gtx, &b.button.Clickable, key.NameEscape) {
-		taken = true
-	}
-	if taken && gtx.Focused(&b.button.Clickable) {
-		gtx.Execute(key.FocusCmd{Tag: list})
-	}
-	if taken {
-		b.button = Button{} // or it would come back hovered
-	}
-	return taken
-}
-
-// Layout draws a bar of the button and the heading, and the body under it.
-func (b *Back) Layout(gtx layout.Context, th *theme.Theme, body layout.Widget, heading ...layout.FlexChild) layout.Dimensions {
-	heading = append([]layout.FlexChild{layout.Rigid(b.button.Icon(th, IconBack, "Back").Compact().Layout)}, heading...)
-	return Headed(gtx, th, func(gtx layout.Context) layout.Dimensions {
-		return Pad(theme.S, 6).Layout(gtx, func(gtx layout.Context) layout.Dimensions { return Row(gtx, 6, heading...) })
-	}, body)
-}

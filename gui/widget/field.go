@@ -3,12 +3,9 @@ package widget
 import (
 	"cmp"
 	"image"
-	"image/color"
 
 	"gioui.org/io/key"
 	"gioui.org/layout"
-	"gioui.org/op"
-	"gioui.org/op/paint"
 	giowidget "gioui.org/widget"
 
 	"noob/gui/theme"
@@ -68,7 +65,7 @@ func (f *Field) Layout(gtx layout.Context, th *theme.Theme, icon Icon, hint stri
 		ink, box.Fill, box.Border = th.Muted, th.Raised, th.Border
 	}
 	children := []layout.FlexChild{layout.Flexed(1, func(gtx layout.Context) layout.Dimensions {
-		dims := f.Editor.Layout(gtx, th.Shaper, theme.Sans, th.UISize(), inkOf(gtx, ink), inkOf(gtx, th.Selection))
+		dims := f.Editor.Layout(gtx, th.Shaper, theme.Sans, th.UISize(), Ink(gtx, ink), Ink(gtx, th.Selection))
 		if f.Len() == 0 {
 			dims = Text(th, hint).In(th.Muted).Layout(gtx)
 		}
@@ -94,12 +91,6 @@ func (a *Area) Layout(gtx layout.Context, th *theme.Theme, name string) layout.D
 	gtx.Constraints.Min, a.LineHeightScale = gtx.Constraints.Max, 1.5
 	return box.Layout(gtx, func(gtx layout.Context) layout.Dimensions {
 		Describe(gtx, gtx.Constraints.Max, name)
-		return a.Editor.Layout(gtx, th.Shaper, theme.Mono, th.CodeSize(), inkOf(gtx, th.Text), inkOf(gtx, th.Selection))
+		return a.Editor.Layout(gtx, th.Shaper, theme.Mono, th.CodeSize(), Ink(gtx, th.Text), Ink(gtx, th.Selection))
 	})
-}
-
-func inkOf(gtx layout.Context, c color.NRGBA) op.CallOp {
-	macro := op.Record(gtx.Ops)
-	paint.ColorOp{Color: c}.Add(gtx.Ops)
-	return macro.Stop()
 }

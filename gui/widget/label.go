@@ -12,7 +12,9 @@ import (
 	"gioui.org/font"
 	"gioui.org/io/semantic"
 	"gioui.org/layout"
+	"gioui.org/op"
 	"gioui.org/op/clip"
+	"gioui.org/op/paint"
 	"gioui.org/text"
 	"gioui.org/unit"
 	giowidget "gioui.org/widget"
@@ -78,7 +80,7 @@ func (l Label) Layout(gtx layout.Context) layout.Dimensions {
 		label.WrapPolicy = text.WrapGraphemes
 	}
 	gtx.Constraints.Min.Y = 0
-	dims := label.Layout(gtx, l.shaper, l.Font, l.Size, shown, inkOf(gtx, l.Color))
+	dims := label.Layout(gtx, l.shaper, l.Font, l.Size, shown, Ink(gtx, l.Color))
 	Describe(gtx, dims.Size, shown)
 	return dims
 }
@@ -88,6 +90,21 @@ func (l Label) Width(gtx layout.Context) int {
 	gtx.Constraints = layout.Constraints{Max: image.Pt(1<<16, 1<<16)}
 	_, dims := Measure(gtx, l.Layout)
 	return dims.Size.X
+}
+
+// Ink is the material that Gio's labels and editors draw text in.
+func Ink(gtx layout.Context, c color.NRGBA) op.CallOp {
+	macro := op.Record(gtx.Ops)
+	Prime(gtx.Ops, c)
+	return macro.Stop()
+}
+
+// Prime sets the colour for the glyphs in the present clip, ahead of painting them.
+// Dark ones get a first coat: blended in linear light, one coat leaves them thin and pale.
+func Prime(ops *op.Ops, c color.NRGBA) {
+	if (paint.ColorOp{Color: c}).Add(ops); theme.IsDark(c) {
+		paint.PaintOp{}.Add(ops)
+	}
 }
 
 var flattener = strings.NewReplacer("\n", " ", "\t", " ")

@@ -1,6 +1,7 @@
 package widget
 
 import (
+	"cmp"
 	"image"
 	"image/color"
 
@@ -10,12 +11,13 @@ import (
 	"gioui.org/layout"
 	"gioui.org/op"
 	"gioui.org/op/clip"
+	"gioui.org/unit"
 
 	"noob/gui/theme"
 )
 
-// MenuWidth is how wide a Menu is at the default text size.
-const MenuWidth = 248
+// MenuWidth is the usual width of a Menu at the default text size.
+const MenuWidth unit.Dp = 248
 
 // A MenuItem is one row of a Menu.
 type MenuItem struct {
@@ -30,6 +32,9 @@ type MenuItem struct {
 // A Menu pops up over everything else until an item is chosen, Escape is
 // pressed, or the pointer is pressed outside it.
 type Menu struct {
+	// Width is at the default text size, and MenuWidth if zero.
+	Width unit.Dp
+
 	items   []MenuItem
 	at      image.Point
 	cursor  int // -1 until the pointer or a key picks a row
@@ -41,7 +46,13 @@ type Menu struct {
 
 // Open shows the menu at a point, in the coordinates that Layout is called in.
 func (m *Menu) Open(at image.Point, items []MenuItem) {
-	*m = Menu{items: items, at: at, cursor: -1, rows: make([]Button, len(items)), opening: true}
+	*m = Menu{Width: m.Width, items: items, at: at, cursor: -1, rows: make([]Button, len(items)), opening: true}
+}
+
+// Point puts the cursor on an item, and brings it into view.
+func (m *Menu) Point(item int) {
+	m.cursor = item
+	m.list.ScrollTo(max(item-3, 0))
 }
 
 // IsOpen reports whether the menu is showing.
@@ -117,7 +128,7 @@ func (m *Menu) Layout(gtx layout.Context, th *theme.Theme) {
 		gtx.Execute(key.FocusCmd{Tag: m})
 	}
 	room := image.Rectangle{Max: gtx.Constraints.Max}.Inset(gtx.Dp(theme.XS))
-	width := min(gtx.Dp(th.Scaled(MenuWidth)), room.Dx())
+	width := min(gtx.Dp(th.Scaled(cmp.Or(m.Width, MenuWidth))), room.Dx())
 	gtx.Constraints = layout.Constraints{Min: image.Pt(width, 0), Max: image.Pt(width, room.Dy())}
 	body, dims := Measure(gtx, func(gtx layout.Context) layout.Dimensions {
 		box := Box{Fill: th.Raised, Border: th.Track, Radius: theme.PanelRadius, Inset: Pad(theme.XS, theme.XS)}

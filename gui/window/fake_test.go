@@ -117,8 +117,13 @@ func (f *fixture) emit(events ...proto.Event) {
 
 func (f *fixture) until(text string) {
 	f.t.Helper()
+	deadline := time.After(time.Minute)
 	for f.Settle(); !f.Has(text); f.Settle() {
-		await(f.t, f.woken)
+		select {
+		case <-f.woken:
+		case <-deadline:
+			f.Want(text)
+		}
 	}
 }
 

@@ -79,8 +79,7 @@ func (w *Window) describeFault() (title, detail, action string) {
 	case isRemote:
 		return "The agent is not running on " + w.host.Name, remote.Text, "Try again"
 	case !exit.Started:
-		cause := exit.Err.Error()
-		return "The agent could not be started", strings.ToUpper(cause[:1]) + cause[1:] + ".", "Try again"
+		return "The agent could not be started", widget.Sentence(exit.Err.Error()) + ".", "Try again"
 	case !w.client.Greeted():
 		title, action = "The agent stopped before it was ready", "Try again"
 		if w.client.Folder() == "" {

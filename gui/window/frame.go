@@ -14,6 +14,7 @@ import (
 	"noob/gui/prompt"
 	"noob/gui/theme"
 	"noob/gui/widget"
+	"noob/proto/view"
 )
 
 // Layout handles input and draws one frame.
@@ -71,6 +72,9 @@ func (w *Window) layoutSession(gtx layout.Context, th *theme.Theme) {
 	} else {
 		w.prompt.Update(gtx, s)
 		w.firstRun.Update(gtx, s)
+	}
+	if w.replaying() { // drawing a session as it rushes past would only slow it down
+		s = new(view.State)
 	}
 	inDock := w.promptInDock()
 	docks := func(gtx layout.Context) layout.Dimensions { return w.dock.Layout(gtx, th, s) }

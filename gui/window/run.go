@@ -22,6 +22,9 @@ import (
 // With the ticks of clocks and the caret, it comes to 30 a second.
 const frameGap = time.Second / 28
 
+// loadingGap paces them while a log or a saved session is read, which drawing would hold up.
+const loadingGap = time.Second / 4
+
 // gcPercent trades a little time for memory: most of the heap is the transcript, which stays.
 const gcPercent = 40
 
@@ -35,7 +38,8 @@ type display struct {
 	theme  func() *theme.Theme
 	ops    op.Ops
 	title  string
-	drawn  time.Time // the start of the last frame
+	drawn  time.Time // the start of the last frame, or of the last Pump
+	shown  time.Time // of the last frame alone
 
 	view    app.ViewEvent
 	opacity float32 // as last set
@@ -129,7 +133,7 @@ func (d *display) loop(ctx context.Context, woken <-chan struct{}) error {
 			}
 		case now := <-due:
 			due, d.drawn = nil, now
-			if d.Pump(now); !d.hidden || d.Title() != d.title {
+			if d.Pump(now); d.Title() != d.title || !d.hidden && (!d.loading() || now.Sub(d.shown) > loadingGap) {
 				d.native.Invalidate()
 			}
 		}
@@ -151,7 +155,7 @@ func (d *display) handle(e event.Event) {
 	case app.FrameEvent:
 		// An empty frame asks for no other, which stops every clock and caret.
 		if gtx := app.NewContext(&d.ops, e); !d.hidden {
-			d.drawn = e.Now
+			d.drawn, d.shown = e.Now, e.Now
 			d.Layout(gtx, d.theme())
 		}
 		if opacity := d.conf.WindowOpacity(); opacity != d.opacity {

@@ -29,9 +29,12 @@ const outputID = "output"
 func (w *Window) tabs() []dock.Tab {
 	conversation := panel.Func(func(gtx layout.Context, th *theme.Theme, s *view.State) layout.Dimensions {
 		return w.aboveFoot(gtx, th, theme.L, func(gtx layout.Context) layout.Dimensions {
-			if w.tap != nil && len(s.Items) == 0 && !s.Turn.Running {
+			switch {
+			case w.replaying():
+				return widget.Empty(gtx, th, widget.IconClock, "Opening the session…", view.Plural(len(w.client.State.Calls), "call")+" so far")
+			case w.tap != nil && len(s.Items) == 0 && !s.Turn.Running:
 				return w.tap.Empty(gtx, th)
-			} else if w.tap == nil && w.firstRun.Showing(s) {
+			case w.tap == nil && w.firstRun.Showing(s):
 				return w.firstRun.Layout(gtx, th, s)
 			}
 			return w.output.Layout(gtx, th, s)
@@ -41,13 +44,22 @@ func (w *Window) tabs() []dock.Tab {
 		{ID: outputID, Title: "Output", Icon: widget.IconChat, Panel: conversation},
 		{ID: "plan", Title: "Plan", Icon: widget.IconPlan, Panel: plan.New()},
 		{ID: "agents", Title: "Agents", Icon: widget.IconAgents, Panel: agents.New(w.client, w.openAgent)},
-		{ID: "activity", Title: "Activity", Icon: widget.IconActivity, Panel: activity.New()},
-		{ID: "files", Title: "Files", Icon: widget.IconFile, Panel: files.New(w.client)},
+		{ID: "activity", Title: "Activity", Icon: widget.IconActivity, Panel: activity.New(maximiser{w, "activity"})},
+		{ID: "files", Title: "Files", Icon: widget.IconFile, Panel: files.New(w.client, maximiser{w, "files"})},
 		{ID: "hardware", Title: "Hardware", Icon: widget.IconChip, Panel: w.hardware},
 		{ID: "context", Title: "Context", Icon: widget.IconContext, Panel: context.New()},
 		{ID: "session", Title: "Session", Icon: widget.IconPlot, Panel: session.New()},
 	}
 }
+
+// A maximiser lets the panel of one tab fill the window.
+type maximiser struct {
+	w  *Window
+	id string
+}
+
+func (m maximiser) Maximised() bool  { return m.w.dock.Maximised() }
+func (m maximiser) Maximise(on bool) { m.w.dock.Maximise(m.id, on) }
 
 func (w *Window) newOutput() *output.Panel {
 	p := output.New()

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -154,6 +155,31 @@ func TestGoingBackInALongLogShowsWhatReadingThatFarWould(t *testing.T) {
 			t.Fatalf("another state at the end of turn %d", turn)
 		}
 	}
+}
+
+func TestOldRunsOfALongLogAreReadAgain(t *testing.T) {
+	f := openTap(t)
+	filler := bytes.Repeat(f.lines("b", &proto.ReasoningDelta{D: "x"}), 200_001)
+	f.append(slices.Concat(
+		f.lines("a", started(project), &proto.TurnStart{Prompt: "First"}, &proto.TurnEnd{}, started(project), &proto.TurnStart{Prompt: "Second"}),
+		f.lines("b", started(project), &proto.TurnStart{Prompt: "Long"}), filler,
+		f.lines("a", &proto.TextDelta{D: "Its start "}, &proto.TurnEnd{}), f.lines("c", started(project), &proto.TurnStart{Prompt: "Last"})))
+	f.until("Run 4 of 4")
+	f.until("Last")
+	f.append(append(f.lines("a", &proto.TextDelta{D: "and its end."}), "junk\n"...))
+	f.until("1 line skipped")
+	f.Click("Run 4 of 4")
+	f.Click("2. Second")
+	f.until("and its end.")
+	f.Want("Second", "Its start", "frame 5 of 5")
+	f.WantNot("First")
+
+	if err := os.WriteFile(f.path, f.lines("d", started(project)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	f.until("Run 2 of 5")
+	f.Click("Run 2 of 5")
+	f.Want("no longer in the file")
 }
 
 func BenchmarkTap(b *testing.B) {

@@ -127,6 +127,11 @@ func (w *Window) Pump(now time.Time) {
 	}
 }
 
+func (w *Window) replaying() bool { return w.client.State.Session.Replaying && w.client.Ready() }
+
+// loading reports that a log or a saved session is still being read.
+func (w *Window) loading() bool { return w.replaying() || w.tap != nil && w.tap.Reading() }
+
 // SetHidden says whether the window is out of sight, so that its panels can rest.
 func (w *Window) SetHidden(hidden bool) {
 	w.hidden = hidden
@@ -153,6 +158,8 @@ func (w *Window) Title() string {
 		return title + " (stopped)"
 	case !w.client.Ready():
 		return title + " (starting)"
+	case s.Session.Replaying:
+		return title + " (loading)"
 	case s.Ask != nil:
 		return title + " (asking)"
 	case s.Turn.Running || agents.AtWork(s) > 0:

@@ -282,3 +282,42 @@ func TestEveryPanelFitsAtEverySize(t *testing.T) {
 		}
 	}
 }
+
+func TestASavedSessionShowsOnceItHasAllArrived(t *testing.T) {
+	f := open(t, project)
+	resumed := started(project)
+	resumed.Resumed = true
+	f.emit(resumed, &proto.TurnStart{Prompt: "Fix the cart"}, &proto.ToolStart{CallID: "1", Name: "read"})
+	f.Type("draft")
+	f.Want("Opening the session", "1 call so far")
+	f.WantNot("Fix the cart")
+	if title := f.window.Title(); title != "ledger - NO0B (loading)" {
+		t.Errorf("title = %q", title)
+	}
+	f.emit(&proto.TurnEnd{}, &proto.ReplayEnd{})
+	f.Want("Fix the cart")
+	f.wantDraft("draft")
+}
+
+func TestAnOpenedCallCanFillTheWindow(t *testing.T) {
+	f := ready(t)
+	f.emit(&proto.ToolStart{CallID: "1", Name: "grep", Brief: "total"}, &proto.ToolEnd{CallID: "1", Summary: "grep total (2 matches)", Output: "cart.go:3"})
+	f.Want("2 matches")
+	f.Key("4", key.ModAlt)
+	f.Click("total")
+	f.Click("Fill the window")
+	f.Want("cart.go:3", "Show the other panels")
+	f.WantNot("Hardware")
+	f.Click("Back")
+	f.Want("Hardware", "2 matches")
+}
+
+func TestThePromptOffersImagesOnlyToNoobItself(t *testing.T) {
+	f := ready(t)
+	f.Want("@ files, images")
+	other := started(project)
+	other.Harness = "codex"
+	f.emit(other)
+	f.Want("Ask codex", "@ files")
+	f.WantNot("images")
+}

@@ -48,7 +48,7 @@ func (p *Panel) addRows(s *view.State) {
 }
 
 // New returns the panel.
-func New() *Panel { return &Panel{generation: -1} }
+func New(dock widget.Maximiser) *Panel { return &Panel{generation: -1, back: widget.Back{Dock: dock}} }
 
 // Badge counts the calls under way.
 func (p *Panel) Badge(th *theme.Theme, s *view.State) (string, color.NRGBA) {
@@ -67,7 +67,7 @@ func (p *Panel) Badge(th *theme.Theme, s *view.State) (string, color.NRGBA) {
 // Layout implements panel.Panel.
 func (p *Panel) Layout(gtx layout.Context, th *theme.Theme, s *view.State) layout.Dimensions {
 	if p.generation != s.Generation {
-		*p = Panel{generation: s.Generation}
+		*p = Panel{generation: s.Generation, back: widget.Back{Dock: p.back.Dock}}
 		p.list.Follow = true
 	}
 	if p.addRows(s); len(p.rows) == 0 {
@@ -187,7 +187,8 @@ func layoutCall(gtx layout.Context, th *theme.Theme, calls []*view.Call, i int) 
 
 // together reports whether a call began before the one listed above it ended.
 func together(above, below *view.Call) bool {
-	return above.Overlapped && below.Overlapped && (!above.Done || below.StartedAt <= above.StartedAt+above.ElapsedMS)
+	const slackMS = 20 // an end is stamped when it is reported
+	return above.Overlapped && below.Overlapped && (!above.Done || below.StartedAt <= above.StartedAt+above.ElapsedMS+slackMS)
 }
 
 // markOverlap draws a bar in the margin, joined to those of the rows it ran beside.

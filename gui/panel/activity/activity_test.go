@@ -18,7 +18,7 @@ func start(id, name, brief, args string) *proto.ToolStart {
 }
 
 func TestLogAndDetail(t *testing.T) {
-	h := uitest.NewHost(t, New())
+	h := uitest.NewHost(t, New(nil))
 	h.Want("No tool calls yet")
 	h.Review("activity-empty")
 
@@ -63,7 +63,7 @@ func TestLogAndDetail(t *testing.T) {
 }
 
 func TestTheLogFollowsUntilScrolled(t *testing.T) {
-	h := uitest.NewHost(t, New())
+	h := uitest.NewHost(t, New(nil))
 	add := func(i int) {
 		h.State.Apply(start("", "read", fmt.Sprintf("file %d.", i), "{}"))
 		h.State.Apply(&proto.ToolEnd{})
@@ -98,7 +98,7 @@ func TestArgumentsOfAnyShapeAreShown(t *testing.T) {
 }
 
 func BenchmarkFrameOfAHundredThousandCalls(b *testing.B) {
-	h := uitest.NewHost(b, New())
+	h := uitest.NewHost(b, New(nil))
 	for i := range 100_000 {
 		h.State.Apply(start("", "read", fmt.Sprint("file ", i), "{}"))
 		h.State.Apply(&proto.ToolEnd{})
@@ -109,7 +109,7 @@ func BenchmarkFrameOfAHundredThousandCalls(b *testing.B) {
 }
 
 func TestACallThatWaitsItsTurnIsNotRunning(t *testing.T) {
-	h := uitest.NewHost(t, New())
+	h := uitest.NewHost(t, New(nil))
 	h.Apply(&proto.TurnStart{}, &proto.ToolStart{CallID: "1", Name: "bash"}, &proto.ToolStart{CallID: "2", Name: "edit", Waits: true})
 	if h.Want("waiting"); h.Badge() != "1" {
 		t.Errorf("%s calls are running", h.Badge())

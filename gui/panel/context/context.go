@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"image"
 	"image/color"
-	"unicode"
-	"unicode/utf8"
 
 	"gioui.org/layout"
 	"gioui.org/text"
@@ -68,7 +66,7 @@ func (p *Panel) Layout(gtx layout.Context, th *theme.Theme, s *view.State) layou
 	for i, part := range parts {
 		// The parts are estimates; the bar's length is the server's own count.
 		share := float64(part.Tokens) / float64(max(sum, 1)) * float64(c.Used) / float64(c.Window)
-		hue := th.Gauges[i%len(th.Gauges)]
+		hue := hueOf(th, i)
 		segments = append(segments, widget.Segment{Share: share, Color: hue})
 		legend = append(legend, legendRow(th, hue, part, c.Window))
 	}
@@ -83,6 +81,14 @@ func (p *Panel) Layout(gtx layout.Context, th *theme.Theme, s *view.State) layou
 			}, markedMeter(th, c, segments), compaction(th, c).Layout)
 		},
 		func(gtx layout.Context) layout.Dimensions { return widget.Column(gtx, 6, legend...) })
+}
+
+// hueOf tells the parts apart, though they outnumber the theme's gauges.
+func hueOf(th *theme.Theme, part int) color.NRGBA {
+	if part < len(th.Gauges) {
+		return th.Gauges[part]
+	}
+	return theme.Mix(th.Muted, th.Gauges[part%len(th.Gauges)], min(float32(part-len(th.Gauges))*0.4, 0.6))
 }
 
 func markedMeter(th *theme.Theme, c view.Context, segments []widget.Segment) layout.Widget {
@@ -114,14 +120,10 @@ func compaction(th *theme.Theme, c view.Context) widget.Label {
 }
 
 func legendRow(th *theme.Theme, hue color.NRGBA, part proto.Part, window int) layout.Widget {
-	first, size := utf8.DecodeRuneInString(part.Name)
-	if size > 0 {
-		part.Name = string(unicode.ToUpper(first)) + part.Name[size:]
-	}
 	return func(gtx layout.Context) layout.Dimensions {
 		return widget.Row(gtx, theme.S,
 			layout.Rigid(widget.Swatch(hue)),
-			layout.Flexed(1, widget.Text(th, part.Name).Layout),
+			layout.Flexed(1, widget.Text(th, widget.Sentence(part.Name)).Layout),
 			layout.Rigid(widget.Code(th, view.Count(part.Tokens)).Layout),
 			widget.Fixed(th.Scaled(36), widget.Code(th, percent(part.Tokens, window)).In(th.Muted).Aligned(text.End).Layout))
 	}

@@ -34,7 +34,9 @@ type Panel struct {
 }
 
 // New returns the panel.
-func New(core panel.Core) *Panel { return &Panel{core: core} }
+func New(core panel.Core, dock widget.Maximiser) *Panel {
+	return &Panel{core: core, back: widget.Back{Dock: dock}}
+}
 
 func changed(f *view.File) bool { return len(f.Edits) > 0 || f.ByShell }
 
@@ -69,7 +71,7 @@ func (p *Panel) Layout(gtx layout.Context, th *theme.Theme, s *view.State) layou
 		if p.open != nil {
 			p.show(s, nil)
 		}
-		*p = Panel{core: p.core, generation: s.Generation}
+		*p = Panel{core: p.core, generation: s.Generation, back: widget.Back{Dock: p.back.Dock}}
 	}
 	size := gtx.Constraints.Max
 	gtx.Constraints = layout.Exact(p.undo.layout(gtx, th, s, p.core, p.open))

@@ -27,7 +27,7 @@ type bench struct {
 
 func newBench(t *testing.T) bench {
 	core := &uitest.Core{}
-	return bench{uitest.NewHost(t, New(core)), core}
+	return bench{uitest.NewHost(t, New(core, nil)), core}
 }
 
 func (b bench) answer(result any) int {

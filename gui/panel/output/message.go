@@ -92,13 +92,17 @@ func (r *reasoning) update() (keep int, rows []*text.Row, changed bool) {
 	return 0, []*text.Row{text.ControlRow(theme.S, r.layout)}, true
 }
 
+func (r *reasoning) toggle(gtx layout.Context) {
+	if r.toggled(gtx); r.body != nil {
+		r.body = nil
+	} else {
+		r.body = &answer{item: r.item, stream: text.Stream{Gap: theme.XS, Aside: true}}
+	}
+}
+
 func (r *reasoning) layout(gtx layout.Context, th *theme.Theme) layout.Dimensions {
 	if r.button.Clicked(gtx) {
-		if r.toggled(gtx); r.body != nil {
-			r.body = nil
-		} else {
-			r.body = &answer{item: r.item, stream: text.Stream{Gap: theme.XS, Aside: true}}
-		}
+		r.toggle(gtx)
 	}
 	ink, chevron, glimpse := th.Muted, widget.IconChevronDown, ""
 	if r.body == nil {

@@ -51,7 +51,9 @@ type part interface {
 
 // New returns a panel that follows the end of the conversation.
 func New() *Panel {
-	return &Panel{Document: text.Document{Follow: true, Margin: theme.L, MaxWidth: MaxWidth}}
+	p := new(Panel)
+	p.Document = text.Document{Follow: true, Margin: theme.L, MaxWidth: MaxWidth, Folds: folds{p}}
+	return p
 }
 
 // Layout implements panel.Panel.
@@ -66,7 +68,7 @@ func (p *Panel) Layout(gtx layout.Context, th *theme.Theme, s *view.State) layou
 	if p.Away() {
 		gtx.Constraints = layout.Exact(dims.Size)
 		layout.S.Layout(gtx, func(gtx layout.Context) layout.Dimensions {
-			return layout.Inset{Bottom: theme.S}.Layout(gtx, p.latest.Text(th, "Latest").With(widget.IconArrowDown).Compact().Layout)
+			return layout.Inset{Bottom: theme.S}.Layout(gtx, p.latest.Text(th, "Latest").With(widget.IconArrowDown).As(widget.Picked).Compact().Layout)
 		})
 	}
 	return dims

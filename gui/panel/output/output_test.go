@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"gioui.org/io/key"
 	"gioui.org/layout"
 
 	"noob/gui/theme"
@@ -20,12 +21,13 @@ import (
 type fixture struct {
 	*uitest.Driver
 	state view.State
+	panel *Panel
 	seen  []proto.Event
 }
 
 func setUp(t *testing.T, height int) *fixture {
-	f, p := new(fixture), New()
-	f.Driver = uitest.New(t, 700, height, func(gtx layout.Context, th *theme.Theme) { p.Layout(gtx, th, &f.state) })
+	f := &fixture{panel: New()}
+	f.Driver = uitest.New(t, 700, height, func(gtx layout.Context, th *theme.Theme) { f.panel.Layout(gtx, th, &f.state) })
 	return f
 }
 
@@ -145,4 +147,38 @@ func TestACardFollowsTheSubAgentThatItStarted(t *testing.T) {
 			&proto.ToolEnd{CallID: "1", Summary: "started agent-1"}, &proto.AgentState{AgentID: "agent-1", State: state})
 	}
 	h.Want("agent-1 failed", "agent-1 running")
+}
+
+func TestSearchFindsFoldedText(t *testing.T) {
+	f := setUp(t, 600)
+	f.apply(&proto.TurnStart{Prompt: "Find the zebra"}, &proto.ReasoningDelta{D: "Let me think.\nA Zebra has stripes."},
+		bash("1", "ls"), &proto.ToolEnd{CallID: "1", Output: "horse\nzebra.txt"}, bash("2", "pwd"), &proto.ToolEnd{CallID: "2", Output: "/stable"},
+		bash("zebra", "true"), &proto.ToolEnd{CallID: "zebra", Output: "quiet"}, &proto.TurnEnd{})
+	f.panel.Find()
+	f.Settle()
+	f.Type("zebra")
+	f.Want("1 of 4")
+	f.WantNot("stripes", "zebra.txt")
+	f.Shot("output-search-folded")
+	f.Key(key.NameReturn)
+	f.Want("2 of 4", "A Zebra has stripes.")
+	f.Key(key.NameReturn)
+	f.Want("3 of 4", "zebra.txt")
+	f.Key(key.NameReturn)
+	f.Want("4 of 4")
+	f.WantNot("/stable", "quiet")
+	f.Key(key.NameReturn, key.ModShift)
+	f.Want("3 of 4")
+}
+
+func TestALongSearchIsSharedAmongFrames(t *testing.T) {
+	f := setUp(t, 600)
+	f.apply(bash("1", "cat"), &proto.ToolEnd{CallID: "1", Output: strings.Repeat("hay\n", 2<<20)}, &proto.TextDelta{D: "A needle."})
+	f.panel.Find()
+	f.Settle()
+	f.Router.Queue(key.EditEvent{Text: "needle"})
+	f.Frame()
+	f.Want("Searching")
+	f.Settle()
+	f.Want("1 of 1")
 }
