@@ -51,18 +51,11 @@ func BenchmarkWindowIdle(b *testing.B) {
 	d.open("project - NO0B", d.project)
 	d.do("key", "alt+7")
 	time.Sleep(12 * time.Second) // the caret blinks for ten
-	used := func() (total time.Duration) {
-		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", d.no0b.Process.Pid))
-		for _, thread := range threads {
-			total += time.Duration(numberAfter(b, thread, ""))
-		}
-		return total
-	}
-	before := used()
+	before := processorTime(b, d.no0b.Process.Pid)
 	for b.Loop() {
 		time.Sleep(5 * time.Second)
 	}
-	b.ReportMetric(100*float64(used()-before)/float64(b.Elapsed()), "cpu-%")
+	b.ReportMetric(100*float64(processorTime(b, d.no0b.Process.Pid)-before)/float64(b.Elapsed()), "cpu-%")
 }
 
 // BenchmarkWindowMemory measures the peak resident size with 100,000 lines, after paging back through some.
@@ -77,6 +70,14 @@ func BenchmarkWindowMemory(b *testing.B) {
 		d.quit()
 	}
 	b.ReportMetric(float64(peak)/1024, "peak-MiB")
+}
+
+func processorTime(b *testing.B, pid int) (total time.Duration) {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
+	for _, thread := range threads {
+		total += time.Duration(numberAfter(b, thread, ""))
+	}
+	return total
 }
 
 func numberAfter(b *testing.B, path, label string) int {
