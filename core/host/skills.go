@@ -87,7 +87,7 @@ func (c *conversation) skillCatalog() proto.Skills {
 	all, problems := c.library().All()
 	list := proto.Skills{Skills: []proto.Skill{}, Problems: problems}
 	for _, s := range all {
-		list.Skills = append(list.Skills, proto.Skill{Name: s.Name, Description: s.Description, Origin: s.Origin, Path: s.Dir, Off: s.Off})
+		list.Skills = append(list.Skills, proto.Skill{Name: s.Name, Description: s.Description, Origin: s.Origin, Path: s.Path(), Off: s.Off})
 	}
 	return list
 }

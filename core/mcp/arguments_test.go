@@ -16,6 +16,8 @@ func toolWith(schema string) Tool { return NewTool("t", "", []byte(schema)) }
 func TestArguments(t *testing.T) {
 	tool := toolWith(sampleSchema)
 	has(t, tool.signature(true), `t(id: integer, deep?: boolean, mode?: "a"|"b", name?: string, tags?: [string], tree?: object)`)
+	nested := toolWith(`{"required":["to","edits"],"properties":{"to":{},"edits":{"type":"array","items":{"required":["old"],"properties":{"new":{},"old":{}}}}}}`)
+	has(t, nested.signature(true), "t(to: any, edits: [{old, new?}])")
 	for given, want := range map[string]string{
 		`{"id":9007199254740993}`:                    `{"id":9007199254740993}`,
 		`"{\"id\":1}"`:                               `{"id":1}`,

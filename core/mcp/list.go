@@ -11,6 +11,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"noob/core/jsonc"
 	"noob/core/textfile"
 )
 
@@ -20,11 +21,7 @@ const (
 	FromProject = "project"
 )
 
-const (
-	sectionOff  = "disabled"
-	maxListSize = 4 << 20
-	maxNesting  = 10000 // brackets in all, which bounds the parser's recursion
-)
+const sectionOff = "disabled"
 
 // sectionsOn are the spellings of the object that holds the servers.
 var sectionsOn = []string{"servers", "mcpServers", "mcp_servers"}
@@ -71,7 +68,7 @@ func (from Sources) Load() (servers []Server, warnings []string) {
 // Servers returns the good entries, and a warning for each bad one.
 func (e Extra) Servers() ([]Server, []string) {
 	r := reading{origin: e.Origin, where: e.Origin}
-	root, err := parseJSON(string(e.JSON))
+	root, err := jsonc.Parse(string(e.JSON))
 	switch list, isList := root.Value.(*hujson.Array); {
 	case err != nil:
 		r.warn("%v", err)
@@ -157,7 +154,7 @@ func (f File) read() (*document, error) {
 	}
 	doc := &document{file: file}
 	if err == nil {
-		doc.root, err = parseJSON(file.Text)
+		doc.root, err = jsonc.Parse(file.Text)
 	}
 	if err == nil && doc.root.Value.Kind() != '{' {
 		err = errors.New(`it must look like {"servers": {…}}`)
@@ -166,25 +163,6 @@ func (f File) read() (*document, error) {
 		return nil, fmt.Errorf("%s cannot be used: %w", f.Path, err)
 	}
 	return doc, nil
-}
-
-// parseJSON allows comments, trailing commas and nothing at all.
-func parseJSON(text string) (hujson.Value, error) {
-	if len(text) > maxListSize || strings.Count(text, "[")+strings.Count(text, "{") > maxNesting {
-		return hujson.Value{}, errors.New("it is too large for a list of servers")
-	}
-	text = cmp.Or(strings.TrimSpace(textfile.LF(text)), "{}")
-	root, err := hujson.Parse([]byte(text + "\n"))
-	if err != nil {
-		return root, syntaxError(err)
-	}
-	return root, nil
-}
-
-// syntaxError keeps the place and drops the rest, which may quote a secret.
-func syntaxError(err error) error {
-	place, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "hujson: "), ":")
-	return fmt.Errorf("its JSON is broken at %s; check the quotes, commas and brackets there", place)
 }
 
 func standard(value hujson.Value) []byte {

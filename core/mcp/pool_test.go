@@ -90,6 +90,7 @@ func TestServersThatCannotStart(t *testing.T) {
 		"uses ${NO_SUCH}, which is not set":  {Command: []string{"true", "${NO_SUCH}"}},
 		"code 7; its next use":               {Command: []string{"sh -c 'exit 7'"}},
 		"Its stderr:\nno module":             {Command: []string{"sh", "-c", "echo no module >&2"}},
+		"did not answer within 0.2 s":        {Command: []string{"sleep", "600"}, StartTimeout: 200 * time.Millisecond},
 		"did not answer within 0.1 s":        {Command: []string{"sleep", "600"}, Timeout: 100 * time.Millisecond},
 	} {
 		s.Name, s.Sandbox = "s", never

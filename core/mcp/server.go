@@ -41,7 +41,7 @@ type Server struct {
 	Dir     string
 	Sandbox sandboxWish
 
-	Timeout time.Duration // zero is the usual one
+	Timeout, StartTimeout time.Duration // zero is the usual one
 }
 
 // A sandboxWish says when a server's program runs in the sandbox.
@@ -60,8 +60,10 @@ type entry struct {
 	Command, Args             words
 	Env, Environment, Headers pairs
 	Timeout                   scalar `json:"timeout_s"`
+	StartTimeout              scalar `json:"startup_timeout_seconds"`
 	Disabled, Enabled         scalar
 	Sandbox                   scalar
+	Transport                 any // some programs have an object here
 }
 
 // A scalar is a string, a number or a boolean, as text.
@@ -141,7 +143,7 @@ func parseServer(name string, data []byte) (Server, error) {
 		return s, err
 	}
 	s.Off = e.Disabled.is("true") || e.Enabled.is("false")
-	s.URL, s.Headers, s.LegacySSE = strings.TrimSpace(cmp.Or(e.URL, e.ServerURL, e.HTTPURL)), e.Headers, scalar(e.Type).is("sse")
+	s.URL, s.Headers, s.LegacySSE = strings.TrimSpace(cmp.Or(e.URL, e.ServerURL, e.HTTPURL)), e.Headers, scalar(e.Type).is("sse") || e.Transport == "sse"
 	if s.Env, s.Dir = e.Env, strings.TrimSpace(e.Cwd); s.Env == nil {
 		s.Env = e.Environment
 	}
@@ -163,14 +165,18 @@ func parseServer(name string, data []byte) (Server, error) {
 	if len(s.Command) > 0 {
 		s.Command = append(append(s.Command, e.Args.list...), args...)
 	}
-	if e.Timeout != "" {
-		seconds, err := strconv.ParseFloat(strings.TrimSpace(string(e.Timeout)), 64)
-		if err != nil || !(seconds > 0) {
-			return s, errors.New("its timeout_s must be a number of seconds above 0")
-		}
-		s.Timeout = time.Duration(min(seconds, maxTimeout.Seconds()) * float64(time.Second))
+	if s.Timeout, err = e.Timeout.seconds("timeout_s"); err == nil {
+		s.StartTimeout, err = e.StartTimeout.seconds("startup_timeout_seconds")
 	}
-	return s, s.check()
+	return s, cmp.Or(err, s.check())
+}
+
+func (s scalar) seconds(key string) (time.Duration, error) {
+	seconds, err := strconv.ParseFloat(strings.TrimSpace(string(s)), 64)
+	if s != "" && (err != nil || !(seconds > 0)) {
+		return 0, fmt.Errorf("its %s must be a number of seconds above 0", key)
+	}
+	return time.Duration(min(seconds, maxTimeout.Seconds()) * float64(time.Second)), nil
 }
 
 func (s Server) check() error {
@@ -203,7 +209,7 @@ func (s Server) timeout() time.Duration { return cmp.Or(s.Timeout, usualTimeout)
 // startTimeout leaves a launcher the time to download its package.
 func (s Server) startTimeout() time.Duration {
 	if len(s.Command) > 0 && slices.Contains([]string{"npx", "pnpx", "bunx", "uvx", "pipx", "docker", "podman"}, filepath.Base(s.Command[0])) {
-		return cmp.Or(s.Timeout, fetchTimeout)
+		return cmp.Or(s.StartTimeout, s.Timeout, fetchTimeout)
 	}
-	return s.timeout()
+	return cmp.Or(s.StartTimeout, s.timeout())
 }

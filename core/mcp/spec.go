@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/google/shlex"
-	"github.com/tailscale/hujson"
 
+	"noob/core/jsonc"
 	"noob/core/policy"
 )
 
@@ -25,11 +25,11 @@ func split(line string) ([]string, error) {
 // by "Header: value" words, a command line led by NAME=value words, or the entry itself.
 func parseSpec(spec string) (json.RawMessage, error) {
 	if spec = strings.TrimSpace(spec); strings.HasPrefix(spec, "{") {
-		entry, err := hujson.Standardize([]byte(spec))
+		entry, err := jsonc.Parse(spec)
 		if err != nil {
-			return nil, syntaxError(err)
+			return nil, err
 		}
-		return entry, nil
+		return standard(entry), nil
 	}
 	words, err := split(spec)
 	if err != nil {

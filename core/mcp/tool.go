@@ -27,20 +27,23 @@ func NewTool(name, description string, schema []byte) Tool {
 
 // signature is like name(path: string, depth?: integer), the required arguments first.
 func (t Tool) signature(typed bool) string {
-	properties := object(t.schema["properties"])
-	var required, optional []string
-	for _, name := range slices.Sorted(maps.Keys(properties)) {
-		kind := ""
-		if typed {
-			kind = ": " + typeName(object(properties[name]))
+	return textfile.OneLine(t.Name, 128) + "(" + textfile.OneLine(fieldsOf(t.schema, typed), 400) + ")"
+}
+
+func fieldsOf(schema map[string]any, typed bool) string {
+	properties, required := object(schema["properties"]), list(schema["required"])
+	place := func(name string) uint { return uint(slices.Index(required, any(name))) } // the last for an optional one
+	names := slices.Sorted(maps.Keys(properties))
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(place(a), place(b)) })
+	for i, name := range names {
+		if !slices.Contains(required, any(name)) {
+			names[i] += "?"
 		}
-		if slices.Contains(list(t.schema["required"]), any(name)) {
-			required = append(required, name+kind)
-		} else {
-			optional = append(optional, name+"?"+kind)
+		if typed {
+			names[i] += ": " + typeName(object(properties[name]))
 		}
 	}
-	return textfile.OneLine(t.Name, 128) + "(" + textfile.OneLine(strings.Join(append(required, optional...), ", "), 400) + ")"
+	return strings.Join(names, ", ")
 }
 
 func typeName(schema map[string]any) string {
@@ -52,6 +55,8 @@ func typeName(schema map[string]any) string {
 		}
 	case schema["type"] == "array":
 		return "[" + typeName(object(schema["items"])) + "]"
+	case len(object(schema["properties"])) > 0:
+		return "{" + textfile.Shorten(fieldsOf(schema, false), 120) + "}"
 	case schema["type"] == "integer":
 		return "integer"
 	case len(choices(schema)) > 0:

@@ -16,6 +16,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"noob/core/config"
+	"noob/core/jsonc"
 	"noob/core/textfile"
 )
 
@@ -180,9 +181,9 @@ func decode(path string, into any, unknown func(field string)) error {
 	if err != nil {
 		return fmt.Errorf("it cannot be read (%w)", err)
 	}
-	root, err := hujson.Parse([]byte(cmp.Or(strings.TrimRight(file.Text, " \t\r\n"), "{}") + "\n"))
+	root, err := jsonc.Parse(file.Text)
 	if err != nil {
-		return errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
+		return err
 	}
 	root.Standardize()
 	data := respell(root).Pack()

@@ -36,6 +36,7 @@ func TestManifestProblemsNameTheirPlace(t *testing.T) {
 		"{\n\"agents\": [":                         {"line 3", 0},
 		`{"skills":7,"agents":[` + good + `]}`:     {"skills cannot be a JSON number; it is ignored", 1},
 		"{\n\"agents\": {}}":                       {"line 2: agents cannot be a JSON object", 0},
+		strings.Repeat("[", 9e6):                   {"too large", 0},
 		`{"schema_version":"2.0"}`:                 {"this noob reads 1.0", 0},
 		`{"agents":[` + good + "," + good + `]}`:   {"agents[1] is left out: there is a role a already", 1},
 		`{"agents":[{"name":"a b"},` + good + `]}`: {"agents[0] is left out: its name", 1},
@@ -43,7 +44,7 @@ func TestManifestProblemsNameTheirPlace(t *testing.T) {
 	} {
 		m, problems := Load(write(t, t.TempDir(), "plugin.json", text, 0o644))
 		if len(problems) != 1 || !strings.Contains(problems[0], want.problem) || len(m.Roles) != want.roles {
-			t.Errorf("%s: %q, %d roles", text, problems, len(m.Roles))
+			t.Errorf("%.200s: %q, %d roles", text, problems, len(m.Roles))
 		}
 	}
 }

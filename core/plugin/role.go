@@ -41,7 +41,7 @@ func (m Manifest) RoleLines() (lines []string) {
 // Consult returns the role for a request of the model's, with its whole system prompt.
 func (m Manifest) Consult(name, instructions, prompt string) (Role, error) {
 	refuse := func(message, remedy string) (Role, error) {
-		return Role{}, &proto.Failure{Kind: proto.KindInvalidArgument, Message: message, Remedy: remedy}
+		return Role{}, proto.Fail(proto.KindInvalidArgument, message, remedy)
 	}
 	if at := slices.IndexFunc(m.Roles, func(r Role) bool { return r.Name == strings.TrimPrefix(name, "agent__") }); at >= 0 {
 		role := m.Roles[at]

@@ -23,10 +23,10 @@ const (
 // Install copies a skill into root, which is l.Project or l.Own. It appears whole or not at all.
 func (l *Library) Install(ctx context.Context, source Source, root string) (Skill, error) {
 	if source.Path != "" && l.policy.IsHidden(policy.Real(source.Path)) {
-		return Skill{}, fail(proto.KindDenied, source.Path+" holds credentials or private data", "keep the skill in another folder")
+		return Skill{}, proto.Fail(proto.KindDenied, source.Path+" holds credentials or private data", "keep the skill in another folder")
 	}
 	if root == l.Project && !policy.Within(policy.Real(root), l.policy.Project) {
-		return Skill{}, fail(proto.KindDenied, l.policy.Rel(root)+" leads out of the project", "make it a folder of its own")
+		return Skill{}, proto.Fail(proto.KindDenied, l.policy.Rel(root)+" leads out of the project", "make it a folder of its own")
 	}
 	top, lone := policy.Real(source.Path), ""
 	if source.Git != "" {
@@ -40,11 +40,11 @@ func (l *Library) Install(ctx context.Context, source Source, root string) (Skil
 			return Skill{}, err
 		}
 		if top = policy.Real(filepath.Join(repository, source.within)); !policy.Within(top, repository) {
-			return Skill{}, fail(proto.KindDenied, source.String()+" leads out of its repository", "name the skill's own folder")
+			return Skill{}, proto.Fail(proto.KindDenied, source.String()+" leads out of its repository", "name the skill's own folder")
 		}
 	} else if info, err := os.Stat(top); err == nil && !info.IsDir() {
 		if top, lone = filepath.Dir(top), top; !strings.EqualFold(filepath.Base(lone), "SKILL.md") {
-			return Skill{}, fail(proto.KindInvalidArgument, source.Path+" is not a SKILL.md", "rename it, or name the skill's folder")
+			return Skill{}, proto.Fail(proto.KindInvalidArgument, source.Path+" is not a SKILL.md", "rename it, or name the skill's folder")
 		}
 	}
 	// A link must not bring the user's other files in among those that the model reads.
@@ -61,13 +61,13 @@ func (l *Library) Install(ctx context.Context, source Source, root string) (Skil
 	}
 	target := filepath.Join(root, s.Name)
 	if _, err := os.Lstat(target); err == nil {
-		return Skill{}, fail(proto.KindDenied, "the skill "+s.Name+" is installed already", "to replace it, first run /skills remove "+s.Name)
+		return Skill{}, proto.Fail(proto.KindDenied, "the skill "+s.Name+" is installed already", "to replace it, first run /skills remove "+s.Name)
 	}
 	if err := copyWhole(ctx, s.Dir, target, inside); err != nil {
 		return Skill{}, fmt.Errorf("the skill %s was not installed: %w", s.Name, err)
 	}
 	_ = os.Remove(filepath.Join(l.off, s.Name)) // only if it is empty: the mark of a namesake that was switched off
-	s.Dir = target
+	s.Dir, s.File = target, filepath.Join(target, filepath.Base(s.File))
 	return s, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"noob/assets/skills"
 	"noob/core/policy"
@@ -54,7 +55,7 @@ func (l *Library) All() (all []Skill, problems []string) {
 		for _, dir := range dirs {
 			if s, err := l.read(dir, off); err == nil {
 				add(s, origin, off)
-			} else if !errors.Is(err, fs.ErrNotExist) {
+			} else if !errors.Is(err, fs.ErrNotExist) && !dir.lone { // a lone file may be a README
 				problems = append(problems, fmt.Sprintf("the skill in %s is left out: %v; correct its SKILL.md", l.policy.Rel(dir.path), err))
 			}
 		}
@@ -81,10 +82,11 @@ func (l *Library) All() (all []Skill, problems []string) {
 	return all, problems
 }
 
-// A folder may hold a skill.
+// A folder may hold a skill. So may a lone NAME.md in its place.
 type folder struct {
 	path string
 	real string // the path without links, where that is known
+	lone bool
 }
 
 func foldersIn(root string) (dirs []folder) {
@@ -95,10 +97,12 @@ func foldersIn(root string) (dirs []folder) {
 	realRoot := policy.Real(root)
 	for _, entry := range entries {
 		switch name := entry.Name(); {
-		case name[0] == '.' || entry.Type().IsRegular():
+		case name[0] == '.':
 		case entry.IsDir():
-			dirs = append(dirs, folder{root + "/" + name, realRoot + "/" + name})
-		default:
+			dirs = append(dirs, folder{path: root + "/" + name, real: realRoot + "/" + name})
+		case strings.EqualFold(filepath.Ext(name), ".md") && !strings.EqualFold(name, "SKILL.md"):
+			dirs = append(dirs, folder{path: root + "/" + name, lone: true})
+		case !entry.Type().IsRegular():
 			dirs = append(dirs, folder{path: root + "/" + name})
 		}
 	}
@@ -122,7 +126,9 @@ func instructionsIn(dir string) (path string, isLink bool, err error) {
 
 func (l *Library) read(dir folder, forUser bool) (Skill, error) {
 	path, isLink, err := instructionsIn(dir.path)
-	if err != nil {
+	if err != nil && dir.lone {
+		path = dir.path
+	} else if err != nil {
 		return Skill{}, err
 	}
 	resolved := dir.real + "/" + filepath.Base(path)
@@ -141,7 +147,7 @@ func (l *Library) Find(name string) (Skill, error) {
 	if at := slices.IndexFunc(all, func(s Skill) bool { return s.Name == Normal(name) }); at >= 0 {
 		return all[at], nil
 	}
-	return Skill{}, fail(proto.KindNotFound, fmt.Sprintf("there is no skill %.80q", name), "/skills lists them")
+	return Skill{}, proto.Fail(proto.KindNotFound, fmt.Sprintf("there is no skill %.80q", name), "/skills lists them")
 }
 
 // Switch turns a skill on or off in every project.
@@ -150,13 +156,13 @@ func (l *Library) Switch(name string, on bool) error {
 	if err != nil || s.Off != on {
 		return err
 	}
-	switch root := filepath.Dir(s.Dir); {
+	switch root := filepath.Dir(s.Path()); {
 	case on && root == l.off:
-		return move(s.Dir, l.Own)
+		return move(s.Path(), l.Own)
 	case on:
 		return os.Remove(filepath.Join(l.off, s.Name))
 	case root == l.Own:
-		return move(s.Dir, l.off)
+		return move(s.Path(), l.off)
 	}
 	return os.MkdirAll(filepath.Join(l.off, s.Name), 0o700)
 }
@@ -164,7 +170,7 @@ func (l *Library) Switch(name string, on bool) error {
 func move(dir, root string) error {
 	target := filepath.Join(root, filepath.Base(dir))
 	if _, err := os.Lstat(target); err == nil {
-		return fail(proto.KindDenied, target+" is in the way", "move or remove it first")
+		return proto.Fail(proto.KindDenied, target+" is in the way", "move or remove it first")
 	}
 	if err := os.MkdirAll(root, 0o700); err != nil {
 		return err
@@ -179,7 +185,7 @@ func (l *Library) Remove(name string) (deleted bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	root := filepath.Dir(s.Dir)
+	root := filepath.Dir(s.Path())
 	if !slices.Contains([]string{l.Project, l.Own, l.off}, root) || (root == l.Project && policy.Real(root) != root) {
 		return false, l.Switch(name, false)
 	}
@@ -187,10 +193,6 @@ func (l *Library) Remove(name string) (deleted bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	err = os.Rename(s.Dir, filepath.Join(bin, s.Name)) // in one step, and a link rather than what it leads to
+	err = os.Rename(s.Path(), filepath.Join(bin, s.Name)) // in one step, and a link rather than what it leads to
 	return err == nil, errors.Join(err, os.RemoveAll(bin))
-}
-
-func fail(kind, message, remedy string) error {
-	return &proto.Failure{Kind: kind, Message: message, Remedy: remedy}
 }

@@ -100,6 +100,21 @@ func TestLinksAreFollowedButNotToSecrets(t *testing.T) {
 	}
 }
 
+func TestALoneFileIsASkillToo(t *testing.T) {
+	p := newPlace(t)
+	p.write("config/skills/README.md", "# My skills")
+	p.write("config/skills/Review.md", "---\ndescription: lone\n---\n")
+	if found, problems := p.active(); found != "review=lone " || problems != nil {
+		t.Errorf("%s, %q", found, problems)
+	}
+	if err := errors.Join(p.Switch("review", false), p.Switch("review", true), p.Switch("review", false)); err != nil || !p.exists("config/skills.off/Review.md") {
+		t.Fatal(err)
+	}
+	if _, err := p.Remove("review"); err != nil || p.exists("config/skills.off/Review.md") || !p.exists("config/skills/README.md") {
+		t.Error(err)
+	}
+}
+
 func TestSwitchingOffKeepsTheFiles(t *testing.T) {
 	p := newPlace(t)
 	p.skill("config/skills/own", "own")

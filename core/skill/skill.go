@@ -31,12 +31,11 @@ const (
 type Skill struct {
 	Name        string
 	Description string
-	Dir         string // empty for one that is built in
+	File        string // empty for one that is built in
+	Dir         string // empty too for one that is a lone NAME.md
 	Origin      string
 	Off         bool
 	Unlisted    bool // the model is not told of it, and loads it only when the user names it
-
-	file string
 }
 
 // parse reads the start of a SKILL.md. Its folder gives the name if the text has none.
@@ -68,11 +67,17 @@ func readFile(path string) (Skill, error) {
 			return Skill{}, err
 		}
 	}
-	dir := filepath.Dir(path)
-	s, err := parse(text, filepath.Base(dir))
-	s.Dir, s.file = dir, path
+	dir, name := filepath.Dir(path), filepath.Base(filepath.Dir(path))
+	if file := filepath.Base(path); !strings.EqualFold(file, "SKILL.md") {
+		dir, name = "", strings.TrimSuffix(file, filepath.Ext(file))
+	}
+	s, err := parse(text, name)
+	s.Dir, s.File = dir, path
 	return s, err
 }
+
+// Path is the skill's folder, or its lone file.
+func (s Skill) Path() string { return cmp.Or(s.Dir, s.File) }
 
 // readStart returns the first lines, or nothing: readWhole then says what is wrong.
 func readStart(path string) string {
@@ -107,7 +112,7 @@ func readBuiltIn(name string) string {
 func (s Skill) Instructions() (body string, line int, err error) {
 	text := readBuiltIn(s.Name)
 	if s.Origin != BuiltIn {
-		text, err = readWhole(s.file)
+		text, err = readWhole(s.File)
 	}
 	text = textfile.LF(text)
 	_, body, _ = splitFrontMatter(text)

@@ -69,7 +69,7 @@ func (l *Library) Locate(text string) (Source, error) {
 	case matches(`^\w[\w-]*/\w[\w.-]*$`) != nil:
 		s.Git = "https://github.com/" + text
 	default:
-		return s, fail(proto.KindNotFound, fmt.Sprintf("%.200q is no folder, file or git address", text), "give a folder with a SKILL.md, a git URL, or OWNER/REPO on GitHub")
+		return s, proto.Fail(proto.KindNotFound, fmt.Sprintf("%.200q is no folder, file or git address", text), "give a folder with a SKILL.md, a git URL, or OWNER/REPO on GitHub")
 	}
 	return s, nil
 }
@@ -85,22 +85,18 @@ func (l *Library) clone(ctx context.Context, s Source, into string) error {
 	}
 	program, found := l.policy.Installed("git")
 	if !found {
-		return fail(proto.KindNotFound, "git is not installed", "install it, or download the skill and name its folder")
+		return proto.Fail(proto.KindNotFound, "git is not installed", "install it, or download the skill and name its folder")
 	}
-	git, vars := exec.CommandContext(ctx, program, append(args, "--", s.Git, into)...), l.policy.Env.Full()
-	l.policy.DropReachable(vars)
-	for name, value := range vars {
-		git.Env = append(git.Env, name+"="+value)
-	}
+	git := exec.CommandContext(ctx, program, append(args, "--", s.Git, into)...)
 	// Without a terminal neither git nor ssh can wait for a password.
-	git.Env, git.SysProcAttr = append(git.Env, "GIT_TERMINAL_PROMPT=0"), &syscall.SysProcAttr{Setsid: true}
+	git.Env, git.SysProcAttr = append(l.policy.OutsideEnviron(), "GIT_TERMINAL_PROMPT=0"), &syscall.SysProcAttr{Setsid: true}
 	git.Cancel = func() error { return syscall.Kill(-git.Process.Pid, syscall.SIGKILL) }
 	out, err := git.CombinedOutput()
 	if err != nil && errors.Is(ctx.Err(), context.Canceled) {
 		return ctx.Err()
 	} else if err != nil {
 		reason := policy.WithoutPasswords(textfile.OneLine(string(out)+" "+err.Error(), 400))
-		return fail(proto.KindError, "cannot clone "+s.String()+": "+reason, "check the address, and that git can reach it without a password")
+		return proto.Fail(proto.KindError, "cannot clone "+s.String()+": "+reason, "check the address, and that git can reach it without a password")
 	}
 	return nil
 }
@@ -157,9 +153,9 @@ func (s Source) pickIn(top string, mayRead func(string) bool) (Skill, error) {
 	case len(found) == 1 && s.pick == "":
 		return found[0], nil
 	case names != nil:
-		return Skill{}, fail(proto.KindInvalidArgument, s.String()+" holds these skills: "+textfile.Shorten(strings.Join(names, ", "), 2000), "add #NAME to the source to pick one")
+		return Skill{}, proto.Fail(proto.KindInvalidArgument, s.String()+" holds these skills: "+textfile.Shorten(strings.Join(names, ", "), 2000), "add #NAME to the source to pick one")
 	case broken != nil:
-		return Skill{}, fail(proto.KindInvalidArgument, fmt.Sprintf("the skill in %s cannot be used: %v", s, broken), "correct its SKILL.md")
+		return Skill{}, proto.Fail(proto.KindInvalidArgument, fmt.Sprintf("the skill in %s cannot be used: %v", s, broken), "correct its SKILL.md")
 	}
-	return Skill{}, fail(proto.KindNotFound, s.String()+" holds no SKILL.md", "name the folder or repository of a skill")
+	return Skill{}, proto.Fail(proto.KindNotFound, s.String()+" holds no SKILL.md", "name the folder or repository of a skill")
 }

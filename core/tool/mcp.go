@@ -138,7 +138,7 @@ func callServer(ctx context.Context, s *Set, c *Call) (Result, error) {
 		}
 	}
 	if answer.Failed {
-		return r, fail(proto.KindError, c.Brief+" reported an error", "")
+		return r, proto.Fail(proto.KindError, c.Brief+" reported an error", "")
 	}
 	r.Summary = c.Brief
 	return r, nil

@@ -65,7 +65,7 @@ func loadSkill(s *Set, name string) (Result, error) {
 	}
 	body := textfile.Head(whole, s.byteLimit(maxSkillBody))
 	if len(body) < len(whole) {
-		body += fmt.Sprintf("\n[cut here; for the rest, read %s/SKILL.md with offset %d]", s.Policy.Rel(k.Dir), line+strings.Count(body, "\n"))
+		body += fmt.Sprintf("\n[cut here; for the rest, read %s with offset %d]", s.Policy.Rel(k.File), line+strings.Count(body, "\n"))
 	}
 	return Result{Text: text + "\n" + body, Summary: "loaded the skill " + k.Name}, nil
 }
@@ -93,9 +93,9 @@ func vetInstall(s *Set, c *Call) error {
 	case err != nil:
 		return err
 	case s.parent != nil:
-		return fail(proto.KindDenied, "a sub-agent cannot install skills", "name the source in your report")
+		return proto.Fail(proto.KindDenied, "a sub-agent cannot install skills", "name the source in your report")
 	case source.Remote() && s.Network == config.NetworkOff:
-		return fail(proto.KindDenied, "the network is off", "ask the user to run /skills add")
+		return proto.Fail(proto.KindDenied, "the network is off", "ask the user to run /skills add")
 	}
 	c.Target = s.Skills.Own
 	c.Question = "Install this skill for all your projects? Skills are instructions that later sessions follow.\n" + source.String()

@@ -48,16 +48,16 @@ func (c *Client) fetch(ctx context.Context, s Setup, r Request, address *url.URL
 				return nil, context.Canceled
 			}
 		case resp.StatusCode/100 != 3 || err != nil:
-			return nil, fail(proto.KindError, fmt.Sprintf("%s answered %d %s", address.Host, resp.StatusCode, http.StatusText(resp.StatusCode)), "check the address, or try another source")
+			return nil, proto.Fail(proto.KindError, fmt.Sprintf("%s answered %d %s", address.Host, resp.StatusCode, http.StatusText(resp.StatusCode)), "check the address, or try another source")
 		}
 		if address, err = parseAddress(next.String()); err != nil {
-			return nil, fail(proto.KindDenied, "the page redirects to something that is not a web address", "try another source")
+			return nil, proto.Fail(proto.KindDenied, "the page redirects to something that is not a web address", "try another source")
 		}
 		if err := s.admit(ctx, address); err != nil {
 			return nil, err
 		}
 	}
-	return nil, fail(proto.KindError, fmt.Sprintf("the page redirects more than %d times", maxRedirects), "try another source")
+	return nil, proto.Fail(proto.KindError, fmt.Sprintf("the page redirects more than %d times", maxRedirects), "try another source")
 }
 
 func stay(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }

@@ -41,7 +41,7 @@ func isOwn(addr netip.Addr) bool {
 }
 
 func refusePrivate(host string) error {
-	return fail(proto.KindDenied, host+" is on this machine or a private network, which websearch does not read", "if the task needs it, use curl in bash")
+	return proto.Fail(proto.KindDenied, host+" is on this machine or a private network, which websearch does not read", "if the task needs it, use curl in bash")
 }
 
 // checkHost refuses what is private on the face of it.

@@ -24,7 +24,7 @@ const lessThan, greaterThan = "\ufdd0", "\ufdd1"
 func toMarkdown(page string, address *url.URL) (string, error) {
 	root, err := html.Parse(strings.NewReader(page))
 	if err != nil {
-		return "", fail(proto.KindError, "the page's HTML cannot be read: "+err.Error(), "try another source")
+		return "", proto.Fail(proto.KindError, "the page's HTML cannot be read: "+err.Error(), "try another source")
 	}
 	title := ""
 	if node := first(root, "title"); node != nil {
@@ -51,7 +51,7 @@ func toMarkdown(page string, address *url.URL) (string, error) {
 		converter.WithPlugins(base.NewBasePlugin(), prose, tables),
 	).ConvertNode(mainPart(root))
 	if err != nil {
-		return "", fail(proto.KindError, "the page cannot be turned into text: "+err.Error(), "try another source")
+		return "", proto.Fail(proto.KindError, "the page cannot be turned into text: "+err.Error(), "try another source")
 	}
 	text := strings.NewReplacer(lessThan, "<", greaterThan, ">").Replace(string(markdown))
 	if title != "" && text != "" && !strings.HasPrefix(text, "# ") {

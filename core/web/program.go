@@ -93,15 +93,10 @@ func (c *Client) runProgram(ctx context.Context, s Setup, r Request) (Answer, er
 	ctx, cancel := r.limit(ctx, seconds)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, s.Program, args...)
-	vars := s.Policy.Env.Full()
-	s.Policy.DropReachable(vars)
 	// Left to itself it would read the project's .env, which could send it through a proxy.
-	vars["WEBSEARCH_ENV_FILE"] = cmp.Or(vars["WEBSEARCH_ENV_FILE"], filepath.Join(s.ConfigDir, "websearch.env"))
-	if s.SearXNG != "" && vars["WEBSEARCH_SEARXNG_URL"] == "" {
-		vars["WEBSEARCH_SEARXNG_URL"] = s.SearXNG
-	}
-	for name, value := range vars {
-		cmd.Env = append(cmd.Env, name+"="+value)
+	cmd.Env = append(s.Policy.OutsideEnviron(), "WEBSEARCH_ENV_FILE="+cmp.Or(s.Policy.Env.User("WEBSEARCH_ENV_FILE"), filepath.Join(s.ConfigDir, "websearch.env")))
+	if s.SearXNG != "" && s.Policy.Env.User("WEBSEARCH_SEARXNG_URL") == "" {
+		cmd.Env = append(cmd.Env, "WEBSEARCH_SEARXNG_URL="+s.SearXNG)
 	}
 	output := &process.Output{HeadSize: 1 << 20, TailSize: 64 << 10, Hide: s.Hide}
 	// Not in the project: it starts python -m and git, which would take up files that the model wrote there.
@@ -116,7 +111,7 @@ func (c *Client) runProgram(ctx context.Context, s Setup, r Request) (Answer, er
 	case exited:
 		return answer, &proto.Failure{Kind: proto.KindExitStatus, Code: exit.ExitCode(), Message: fmt.Sprintf("websearch failed with exit code %d", exit.ExitCode())}
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
-		return answer, fail(proto.KindError, "the websearch program cannot run: "+err.Error(), "ask the user to check it, and NOOB_WEBSEARCH")
+		return answer, proto.Fail(proto.KindError, "the websearch program cannot run: "+err.Error(), "ask the user to check it, and NOOB_WEBSEARCH")
 	case r.isSearch():
 		c.foundIn(answer.Text, r.Query)
 	}

@@ -20,7 +20,7 @@ const usualResults = 8
 func (c *Client) search(ctx context.Context, s Setup, r Request) (Answer, error) {
 	address, err := url.Parse(s.SearXNG)
 	if s.SearXNG == "" || err != nil {
-		return Answer{}, fail(proto.KindNotFound, "no search engine is set up", "give a url that you know, or ask the user to set NOOB_SEARXNG_URL or install websearch-skill")
+		return Answer{}, proto.Fail(proto.KindNotFound, "no search engine is set up", "give a url that you know, or ask the user to set NOOB_SEARXNG_URL or install websearch-skill")
 	}
 	address.Path = strings.TrimSuffix(strings.TrimRight(address.Path, "/"), "/search") + "/search"
 	query := address.Query()
@@ -46,9 +46,9 @@ func (c *Client) search(ctx context.Context, s Setup, r Request) (Answer, error)
 	case err != nil:
 		return Answer{}, err
 	case resp.StatusCode == http.StatusForbidden:
-		return Answer{}, fail(proto.KindError, "SearXNG refuses to answer in JSON", "ask the user to add json to search.formats in its settings.yml")
+		return Answer{}, proto.Fail(proto.KindError, "SearXNG refuses to answer in JSON", "ask the user to add json to search.formats in its settings.yml")
 	case resp.StatusCode != http.StatusOK || json.Unmarshal(body, &reply) != nil:
-		return Answer{}, fail(proto.KindError, fmt.Sprintf("%s answered %d without search results", address.Host, resp.StatusCode), "ask the user to check NOOB_SEARXNG_URL")
+		return Answer{}, proto.Fail(proto.KindError, fmt.Sprintf("%s answered %d without search results", address.Host, resp.StatusCode), "ask the user to check NOOB_SEARXNG_URL")
 	case len(reply.Results) == 0 && len(reply.Unresponsive) > 0:
 		return Answer{Note: "No results, and some of SearXNG's engines did not answer. Try again, or use other words."}, nil
 	case len(reply.Results) == 0:

@@ -73,7 +73,7 @@ func (c *Client) Do(ctx context.Context, s Setup, r Request) (Answer, error) {
 		return Answer{}, err
 	}
 	if s.Network == config.NetworkOff {
-		return Answer{}, fail(proto.KindDenied, "the user has switched the network off", "do without it, or say why you need it")
+		return Answer{}, proto.Fail(proto.KindDenied, "the user has switched the network off", "do without it, or say why you need it")
 	}
 	// Nothing could hold the program to a list of hosts.
 	builtIn := s.Program == "" || s.Network == config.NetworkStrict
@@ -96,9 +96,9 @@ func (c *Client) Do(ctx context.Context, s Setup, r Request) (Answer, error) {
 	case r.Action == "search" && !r.Onion:
 		return c.search(ctx, s, r)
 	case s.Program == "":
-		return Answer{}, fail(proto.KindNotFound, "that needs the websearch program, which is not installed", "give just a query or a url")
+		return Answer{}, proto.Fail(proto.KindNotFound, "that needs the websearch program, which is not installed", "give just a query or a url")
 	default:
-		return Answer{}, fail(proto.KindDenied, "the websearch program does not run while the network is strict", "fetch a url on an allowed host")
+		return Answer{}, proto.Fail(proto.KindDenied, "the websearch program does not run while the network is strict", "fetch a url on an allowed host")
 	}
 	return c.runProgram(ctx, s, r)
 }
@@ -144,7 +144,7 @@ func (r *Request) isSearch() bool {
 // limit bounds the request's time, by its own figure or else the usual one.
 func (r *Request) limit(ctx context.Context, usual int) (context.Context, context.CancelFunc) {
 	seconds := cmp.Or(r.Seconds, usual)
-	late := fail(proto.KindTimeout, fmt.Sprintf("%s timed out after %d s", r.Action, seconds), "try once more, or another way")
+	late := proto.Fail(proto.KindTimeout, fmt.Sprintf("%s timed out after %d s", r.Action, seconds), "try once more, or another way")
 	return context.WithTimeoutCause(ctx, time.Duration(seconds)*time.Second, late)
 }
 
@@ -154,7 +154,7 @@ func (s Setup) admit(ctx context.Context, address *url.URL) error {
 		return err
 	}
 	if !s.AllowHost(network.ForPage(ctx, address.String()), address.Hostname()) {
-		return cmp.Or(ctx.Err(), fail(proto.KindDenied, "the user has not allowed "+address.Hostname(), "do without it, or ask them"))
+		return cmp.Or[error](ctx.Err(), proto.Fail(proto.KindDenied, "the user has not allowed "+address.Hostname(), "do without it, or ask them"))
 	}
 	return nil
 }
@@ -170,11 +170,9 @@ func explain(ctx context.Context, host string, err error) error {
 	if inner, ok := errors.AsType[*url.Error](err); ok {
 		err = inner.Err
 	}
-	return fail(proto.KindError, fmt.Sprintf("cannot read from %s: %.300s", host, err), "check the address, or try another source")
+	return proto.Fail(proto.KindError, fmt.Sprintf("cannot read from %s: %.300s", host, err), "check the address, or try another source")
 }
 
-func fail(kind, message, remedy string) error {
-	return &proto.Failure{Kind: kind, Message: message, Remedy: remedy}
+func invalid(message, remedy string) error {
+	return proto.Fail(proto.KindInvalidArgument, message, remedy)
 }
-
-func invalid(message, remedy string) error { return fail(proto.KindInvalidArgument, message, remedy) }
