@@ -137,7 +137,7 @@ func TestACPEditsAndLoadsAgain(t *testing.T) {
 	turn := []string{"said: It now says goodbye.\nthought: Read it first.\n", `"entries":[{"content":"greet","priority":"medium","status":"in_progress"}]`,
 		`{"newText":"goodbye","oldText":"hello","path":"` + w.abs("a.txt") + `","type":"diff"}],"locations":[{"line":2,`,
 		`{"newText":"new\n","path":"` + w.abs("b.txt") + `","type":"diff"}`, `"kind":"execute"`, `"status":"failed"`, "````\\nexit code 3\\n```\\n````"}
-	if wantIn(t, e.shown(), append(turn, `"name":"undo"`, `"usage_update"`)...); w.read("a.txt") != "first\ngoodbye\n" {
+	if wantIn(t, e.shown(), append(turn, `"name":"undo"`, `"usage_update"`, `"title":"say goodbye"`)...); w.read("a.txt") != "first\ngoodbye\n" {
 		t.Errorf("a.txt is %q", w.read("a.txt"))
 	}
 	e.stdin.Close()
@@ -243,7 +243,7 @@ func TestACPModesAndFailures(t *testing.T) {
 			t.Errorf("got %v, want %q", err, part)
 		}
 	}
-	for text, why := range map[string]string{"fail": "no such model", "/nonsense": "there is no command", "/new": "not offered", " ": "empty"} {
+	for text, why := range map[string]string{"fail": "no such model", "/nonsense": "there is no command", "/new": "not offered", "/harness codex": "not offered", " ": "empty"} {
 		_, err = e.try(id, text)
 		wantError(err, why)
 	}
@@ -288,6 +288,20 @@ func TestACPUsesTheEditorsMCPServers(t *testing.T) {
 	e := w.editor()
 	e.prompt(e.open(w.project, acp.McpServer{Stdio: &acp.McpServerStdio{Name: "from-editor", Command: command[0], Args: command[1:], Env: []acp.EnvVariable{}}}), "echo")
 	wantIn(t, e.shown(), "Echo: ping")
+}
+
+func TestACPFillsTheEditorsTerminal(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, modeltest.Use("bash", "cmd", `printf 'a\033]0;x\007%s\n' once; exit 3`), modeltest.Use("bash", "cmd", "seq 99999"), modeltest.Say("done"))
+	e := w.editor()
+	_, err := e.conn.Initialize(t.Context(), acp.InitializeRequest{ProtocolVersion: 1, ClientCapabilities: acp.ClientCapabilities{Meta: acp.Meta{"terminal_output": []byte("true")}}})
+	must(t, err)
+	e.prompt(e.open(w.project), "run")
+	shown := e.shown()
+	wantIn(t, shown, `"terminal_info":{"cwd":"`+w.project+`","terminal_id":"call-1"}`, `[{"terminalId":"call-1","type":"terminal"}]`, `"exit_code":3`, `"data":"1\n`, `99998\n99999`)
+	if strings.Count(shown, `aonce`) != 1 {
+		t.Errorf("the line must come once, without its escape: %.2000s", shown)
+	}
 }
 
 // awaitShown returns once an update has held this text.

@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"sync/atomic"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -46,12 +45,12 @@ func Run(ctx context.Context, opts host.Options, version string, in io.Reader, o
 type agent struct {
 	opts    host.Options
 	version string
-	notices atomic.Bool // the editor shows notes apart from the conversation
 
 	sessions sync.Map // of *editorSession, by id
 
 	opening sync.Mutex // held to open or close a session, for which no prompt waits
 	editor  editor
+	shows   features
 	gone    bool
 }
 
@@ -68,8 +67,10 @@ func refuse(code int, format string, args ...any) error {
 }
 
 func (a *agent) Initialize(_ context.Context, req sdk.InitializeRequest) (sdk.InitializeResponse, error) {
-	shows := req.ClientCapabilities.Session
-	a.notices.Store(shows != nil && shows.Notices != nil)
+	a.opening.Lock()
+	defer a.opening.Unlock()
+	can := req.ClientCapabilities
+	a.shows = features{notices: can.Session != nil && can.Session.Notices != nil, terminals: string(can.Meta[terminalCapability]) == "true"}
 	return sdk.InitializeResponse{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
 		AgentInfo:       &sdk.Implementation{Name: "noob", Version: a.version},
@@ -134,7 +135,7 @@ func (a *agent) open(cwd string, id sdk.SessionId, servers []sdk.McpServer, repl
 	if len(servers) > 0 {
 		opts.MCPServers, _ = json.Marshal(servers) // they have just been decoded
 	}
-	s, err := newEditorSession(a.editor, opts, a.notices.Load())
+	s, err := newEditorSession(a.editor, opts, a.shows)
 	if err != nil {
 		return nil, refuse(codeFailed, "%v", err)
 	}

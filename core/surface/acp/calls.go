@@ -17,12 +17,13 @@ import (
 type call struct {
 	id          sdk.ToolCallId
 	name, brief string
-	args        struct{ Path, Old, New, Content, Prompt string }
+	args        struct{ Path, Old, New, Content, Prompt, Cmd string }
 	agent       string // the sub-agent that it waits for
 	diffs       []object
 	locations   []sdk.ToolCallLocation
 	tail        []string // of what it has printed
-	stale       bool     // the editor has not seen that tail
+	unseen      []string // the lines since the last update
+	inTerminal  bool
 }
 
 const tailLines = 40
@@ -94,14 +95,18 @@ func (t *translator) seeCall(event proto.Event) {
 		if c := t.question; c != nil {
 			t.add(&card{Update: cardChange, ID: c.id, Status: statusOf(e.Yes)})
 		} else if c := t.newest; c != nil && e.Yes {
-			t.add(&card{Update: cardChange, ID: c.id, Status: sdk.ToolCallStatusInProgress})
+			resumed := &card{Update: cardChange, ID: c.id, Status: sdk.ToolCallStatusInProgress}
+			if c.inTerminal { // the question took its place
+				resumed.Content = c.terminalContent()
+			}
+			t.add(resumed)
 		}
 		t.question, t.newest = nil, nil
 	}
 }
 
 func (t *translator) print(c *call, line string) {
-	c.tail, c.stale, t.newest = append(c.tail[max(len(c.tail)-tailLines+1, 0):], line), true, nil
+	c.tail, c.unseen, t.newest = append(c.tail[max(len(c.tail)-tailLines+1, 0):], line), append(c.unseen, line), nil
 }
 
 func statusOf(succeeded bool) sdk.ToolCallStatus {
@@ -117,7 +122,9 @@ func (t *translator) start(e *proto.ToolStart) {
 	_ = json.Unmarshal(e.Args, &c.args) // what is mistyped is left out, and the tool refuses it
 	first := &card{Update: cardStart, ID: c.id, Title: strings.TrimSpace(e.Name + " " + e.Brief), Kind: kindOf(e.Name), Status: sdk.ToolCallStatusInProgress, RawInput: e.Args}
 	if first.Kind == sdk.ToolKindExecute {
-		first.Title = cmp.Or(e.Brief, e.Name)
+		if first.Title = cmp.Or(c.args.Cmd, e.Brief, e.Name); t.shows.terminals {
+			c.openTerminal(first, t.project)
+		}
 	} else if c.args.Path != "" && first.Kind != sdk.ToolKindSearch {
 		first.Locations = []sdk.ToolCallLocation{{Path: t.abs(c.args.Path)}}
 	}
@@ -129,7 +136,11 @@ func (t *translator) end(e *proto.ToolEnd) {
 	if t.newest = nil; c == nil {
 		return
 	}
-	delete(t.calls, e.CallID)
+	if delete(t.calls, e.CallID); c.inTerminal {
+		t.showProgress(c)
+		t.add(c.closeTerminal(e))
+		return
+	}
 	content := c.diffs
 	if content == nil {
 		content = verbatim(cmp.Or(e.Output, e.Summary))
@@ -137,13 +148,15 @@ func (t *translator) end(e *proto.ToolEnd) {
 	t.add(&card{Update: cardChange, ID: c.id, Status: statusOf(e.Error == nil), Content: content, Locations: c.locations})
 }
 
-func (t *translator) showProgress() {
-	for _, c := range t.calls {
-		if c.stale {
-			c.stale = false
-			t.add(&card{Update: cardChange, ID: c.id, Content: verbatim(strings.Join(c.tail, "\n"))})
-		}
+func (t *translator) showProgress(c *call) {
+	switch {
+	case c.unseen == nil:
+	case c.inTerminal:
+		t.add(c.typeOut(strings.Join(c.unseen, "\n") + "\n"))
+	default:
+		t.add(&card{Update: cardChange, ID: c.id, Content: verbatim(strings.Join(c.tail, "\n"))})
 	}
+	c.unseen = nil
 }
 
 // subject returns what a request for permission is about: the call that has

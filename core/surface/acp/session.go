@@ -48,9 +48,9 @@ type outcome struct {
 // A replay is sent as it is read, so that it takes no memory.
 const replayBatch = 32
 
-func newEditorSession(to editor, opts host.Options, notices bool) (*editorSession, error) {
+func newEditorSession(to editor, opts host.Options, shows features) (*editorSession, error) {
 	s := &editorSession{editor: to, outbox: newOutbox(), asking: map[int]context.CancelFunc{}}
-	s.updates = translator{notices: notices, calls: map[string]*call{}}
+	s.updates = translator{shows: shows, calls: map[string]*call{}}
 	h, err := host.New(opts, func(event proto.Event) {
 		s.mu.Lock()
 		defer s.mu.Unlock()

@@ -8,14 +8,18 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"noob/core/surface/oneway"
+	"noob/core/textfile"
 	"noob/proto"
 )
 
 const reqCommands = "commands"
 
+// features are what an editor can show beyond the conversation.
+type features struct{ notices, terminals bool }
+
 // A translator turns events into session updates.
 type translator struct {
-	notices   bool
+	shows     features
 	project   string
 	mode      string
 	replaying bool
@@ -26,7 +30,7 @@ type translator struct {
 	question *call            // the card of an open ask that belongs to no call
 	count    int
 
-	pending []any           // each a chunk, a *card or an sdk.SessionUpdate
+	pending []any           // updates, ready to encode
 	run     strings.Builder // neighbouring deltas, joined
 	thought bool            // the run is of reasoning
 }
@@ -58,7 +62,9 @@ func (t *translator) endRun() {
 // take returns the updates so far.
 func (t *translator) take() []any {
 	t.endRun()
-	t.showProgress()
+	for _, c := range t.calls {
+		t.showProgress(c)
+	}
 	updates := t.pending
 	t.pending = nil
 	return updates
@@ -80,6 +86,10 @@ func (t *translator) see(event proto.Event) {
 			t.add(sdk.SessionUpdate{CurrentModeUpdate: &sdk.SessionCurrentModeUpdate{CurrentModeId: sdk.SessionModeId(e.Mode)}})
 			t.add(sdk.SessionUpdate{ConfigOptionUpdate: &sdk.SessionConfigOptionUpdate{ConfigOptions: modeOptions(e.Mode)}})
 		}
+	case *proto.TurnStart:
+		if e.Turn == 1 {
+			t.add(object{"sessionUpdate": "session_info_update", "title": textfile.OneLine(e.Prompt, 80)})
+		}
 	case *proto.UserEcho:
 		t.add(newChunk("user_message_chunk", e.Text))
 	case *proto.PlanState:
@@ -97,7 +107,7 @@ func (t *translator) see(event proto.Event) {
 	case *proto.Error:
 		t.note(e.Line, false)
 	case *proto.RequestRetry:
-		if t.notices && !t.replaying {
+		if t.shows.notices && !t.replaying {
 			t.add(sdk.SessionUpdate{Notice: &sdk.SessionUpdateNotice{Severity: sdk.NoticeSeverityWarning, Title: e.Reason + "; trying again"}})
 		} else if !t.replaying {
 			t.say("\n\n"+e.Reason+"; trying again\n\n", true)

@@ -34,6 +34,7 @@ type card struct {
 	Content   []object               `json:"content,omitempty"`
 	Locations []sdk.ToolCallLocation `json:"locations,omitempty"`
 	RawInput  json.RawMessage        `json:"rawInput,omitempty"`
+	Meta      object                 `json:"_meta,omitempty"`
 }
 
 const (
