@@ -213,6 +213,27 @@ func TestReportsTooLargeForTheWindowAreCut(t *testing.T) {
 	wantIn(t, string(m.Last().Fields["messages"]), "result agent-1]", "result agent-8]", "cut to fit", `"well?"`)
 }
 
+func TestALocalEngineCompactsBeforeTheNextMessageAndKeepsTheLastAnswer(t *testing.T) {
+	t.Parallel()
+	l := newMeteredLlama(t)
+	w, options := l.w, "Option 1 or option 2? "+strings.Repeat("why ", 250)
+	w.env = append(w.env, "NOOB_CTX=12000") // a token is a byte here
+	w.server.Add(mt.Say(strings.Repeat("so ", 1700)), mt.Say(options), mt.Say("the summary"))
+	c := w.serve()
+	c.turn("explain")
+	c.turn("what are my options?")
+	wantIn(t, c.order(), "note turn.end")
+	w.server.NewConversation()
+	w.server.Add(mt.Say("done"))
+	c.turn("the second")
+	if sent := w.server.Last().Messages; len(sent) != 4 || sent[2].Content != options {
+		t.Errorf("the conversation is %.80v", sent[1:])
+	}
+	if last := c.state.Requests[len(c.state.Requests)-1]; last.Prefilled() > len("the second")+2*framing {
+		t.Errorf("the message waited for %d tokens", last.Prefilled())
+	}
+}
+
 func TestPlanMode(t *testing.T) {
 	t.Parallel()
 	change := mt.UseAll(mt.Tool("write", "path", "f", "content", "x"), mt.Tool("bash", "cmd", "touch g"), mt.Tool("ls"))

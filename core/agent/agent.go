@@ -3,14 +3,11 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"strings"
 	"sync"
 
 	"noob/core/config"
 	"noob/core/model"
-	"noob/core/model/slip"
 	"noob/core/session"
 	"noob/core/tool"
 	"noob/proto"
@@ -136,23 +133,11 @@ func (a *Agent) loop(ctx context.Context) error {
 		early := &earlyCalls{tools: a.tools, runs: &a.earlyRuns, started: map[model.Call]chan outcome{}}
 		reply, err := a.request(ctx, purpose{firstOfTurn: round == 1, onCall: func(index int, call model.Call) { early.offer(ctx, index, call) }})
 		leave()
-		if err == nil && reply.CutOff && reply.Item.Calls == nil && nudges < maxNudges && a.isFull() {
-			a.Tell("Your reply was cut off because the context was full. Carry on from there.")
-			a.host.Emit(&proto.Note{Line: "the reply filled the context, and goes on once there is room"})
-			nudges++
-			continue
-		}
 		if err != nil {
 			return err
 		}
-		if reply.Stalled && !reply.CutOff && nudges == 0 && !a.Planning() && a.mayGoOn(round, settings) {
-			a.Tell(slip.Reminder)
-			a.host.Emit(&proto.Mend{Kind: proto.MendStalled, Detail: "reminded the model of a call that it did not make"})
-			nudges++
-			continue
-		}
 		if len(reply.Item.Calls) == 0 {
-			if again, err := a.afterText(reply, settings.Mend && nudges < maxNudges); !again {
+			if again, err := a.afterText(reply, settings, round, nudges); !again {
 				return err
 			}
 			nudges++
@@ -195,11 +180,6 @@ func (a *Agent) beginRound(ctx context.Context, round int, settings *config.Sett
 	return a.Admit(ctx)
 }
 
-// mayGoOn reports whether another round would be allowed to call a tool.
-func (a *Agent) mayGoOn(round int, settings *config.Settings) bool {
-	return (a.SubAgent || round != settings.MaxRounds) && (a.Rounds == 0 || a.rounds < a.Rounds-1)
-}
-
 // RoundsTaken counts the replies asked for so far.
 func (a *Agent) RoundsTaken() int { return a.rounds }
 
@@ -208,20 +188,4 @@ func (a *Agent) Fill() (used, window, compactAt int) {
 	used, _ = a.Meter.Fill()
 	window = a.host.Window()
 	return used, window, CompactAt(window)
-}
-
-// afterText decides on a reply with no calls: the turn is over, well or badly, or the model is asked again.
-func (a *Agent) afterText(reply model.Reply, mayNudge bool) (again bool, err error) {
-	n, needed := nudgeFor(reply, strings.TrimSpace(reply.Item.Text) == "")
-	switch {
-	case needed && mayNudge:
-		a.Tell(n.note)
-		a.host.Emit(&proto.Mend{Kind: n.kind, Detail: n.detail})
-		return true, nil
-	case needed:
-		return false, errors.New(n.giveUp)
-	case reply.CutOff:
-		return false, errors.New(cutOff)
-	}
-	return false, nil
 }

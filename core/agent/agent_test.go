@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -45,7 +46,7 @@ func newBench(t *testing.T, script ...mt.Step) *bench {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s.Prefix = &model.Prefix{System: "test", Tools: tool.Schemas()}
+	s.Prefix = &model.Prefix{System: "test", Tools: coreTools()}
 	b.tools = &tool.Set{Mask: &policy.Mask{}, Emit: b.Emit, Settings: cfg.Settings(), Fill: func() (int, int, int) { return 1, 8192, 6144 }}
 	b.tools.Policy = policy.New(b.project, cfg.Dir, cfg.Settings(), []string{"HOME=" + home})
 	b.agent = New(b, model.NewClient(), s, b.tools)
@@ -253,8 +254,13 @@ func TestACallQuotedFromAFileDoesNotRun(t *testing.T) {
 // Bounds and patterns make llama.cpp's grammar too large to parse.
 func TestSchemasStayBare(t *testing.T) {
 	for _, keyword := range []string{`"maxLength"`, `"minLength"`, `"maxItems"`, `"pattern":"`, `"format"`, `"$ref"`} {
-		if strings.Contains(string(tool.Schemas()), keyword) {
+		if strings.Contains(string(coreTools()), keyword) {
 			t.Errorf("a tool's schema has %s", keyword)
 		}
 	}
+}
+
+func coreTools() json.RawMessage {
+	var s tool.Set
+	return s.Schemas(s.Names())
 }

@@ -39,6 +39,17 @@ func (a *Agent) Compact(ctx context.Context, focus string) error {
 	return a.compact(ctx, to, "you asked", focus)
 }
 
+// CompactAhead does now what the next request would otherwise have to wait for.
+func (a *Agent) CompactAhead(ctx context.Context) {
+	if !a.isFull() {
+		return
+	}
+	defer a.work()()
+	if to, err := a.host.Endpoint(ctx); err == nil { // or the next request reports it
+		a.compactIfDue(ctx, to)
+	}
+}
+
 func (a *Agent) isFull() bool {
 	used, _ := a.Meter.Fill()
 	window := a.host.Window()
@@ -59,18 +70,19 @@ func (a *Agent) compactIfDue(ctx context.Context, to model.Endpoint) {
 func (a *Agent) compact(ctx context.Context, to model.Endpoint, reason, focus string) error {
 	items, window := a.session.Items, a.host.Window()
 	before, _ := a.Meter.Fill()
+	earlier := a.compactedTo
 	a.compactedTo = before
 	bytesOf := func(share int) int { return a.Meter.bytesIn(window / share) }
 	seen, keep := split(items, bytesOf(recentShare))
 	newest := shorten(items[seen:], bytesOf(newestShare))
 	kept := slices.Concat(items[keep:seen], newest)
 	if sizeOf(items[keep:seen]) > bytesOf(taskShare) {
-		kept = slices.Concat(slim(items[keep:seen]), newest)
+		kept = slices.Concat(slim(items[keep:seen], bytesOf(taskShare)), newest)
 	}
 	if sizeOf(newest) > bytesOf(1) { // no summary could make room for that message
 		return errNothingToCompact
 	}
-	if !slices.ContainsFunc(items[:keep], func(it model.Item) bool { return it.Role == model.Assistant }) {
+	if !hasReply(items[:keep]) {
 		if sizeOf(kept) == sizeOf(items[keep:]) {
 			return errNothingToCompact
 		}
@@ -85,6 +97,9 @@ func (a *Agent) compact(ctx context.Context, to model.Endpoint, reason, focus st
 	}
 	summary, err := a.summarize(ctx, to, question, seen)
 	if err != nil {
+		if ctx.Err() != nil {
+			a.compactedTo = earlier // it was stopped, and has not failed
+		}
 		return fmt.Errorf("the conversation could not be compacted, and is kept whole: %w", err)
 	}
 	head := summaryItem(clip(summary, bytesOf(summaryShare)), a.session.History(), kept, bytesOf(taskShare), bytesOf(instructionsShare))
@@ -94,17 +109,21 @@ func (a *Agent) compact(ctx context.Context, to model.Endpoint, reason, focus st
 	return nil
 }
 
-// split finds the end of what the model has seen, and the start of what is kept
-// word for word: the calls that the newest results answer, and whole rounds before them while they fit.
+func hasReply(items []model.Item) bool {
+	return slices.ContainsFunc(items, func(it model.Item) bool { return it.Role == model.Assistant })
+}
+
+// split finds the end of what the model has seen, and the start of what is kept word for word:
+// its last reply, which the newest results or the user's next message answer, and whole rounds before that while they fit.
 func split(items []model.Item, room int) (seen, keep int) {
 	for seen = len(items); seen > 0 && items[seen-1].Role != model.Assistant; {
 		seen--
 	}
-	if keep = seen; seen > 0 && items[seen-1].Calls != nil {
+	if keep = seen; seen > 0 && (items[seen-1].Calls != nil || hasReply(items[:seen-1])) {
 		keep--
 	}
 	for start := keep - 1; start > 1 && sizeOf(items[start:keep]) <= room; start-- {
-		if items[start].Role == model.Assistant && slices.ContainsFunc(items[:start], func(it model.Item) bool { return it.Role == model.Assistant }) {
+		if items[start].Role == model.Assistant && hasReply(items[:start]) {
 			room, keep = room-sizeOf(items[start:keep]), start
 		}
 	}

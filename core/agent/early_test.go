@@ -66,7 +66,7 @@ func streamCalls(t *testing.T, cutFirstReply bool, calls ...[2]string) (results 
 		Policy: policy.New(dir, t.TempDir(), settings, []string{"HOME=" + t.TempDir()}), Settings: settings, Mask: &policy.Mask{},
 		Fill: func() (int, int, int) { loaded <- struct{}{}; return 0, 1 << 17, 0 }, // read asks for it once it has the text
 	}
-	s := &session.Session{Prefix: &model.Prefix{Tools: tool.Schemas()}}
+	s := &session.Session{Prefix: &model.Prefix{Tools: coreTools()}}
 	s.Forget()
 	client := model.NewClient()
 	client.Backoff[0] = 0

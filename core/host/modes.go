@@ -10,14 +10,18 @@ import (
 
 // warm has a local engine compute the conversation while the user types.
 func (c *conversation) warm() {
-	h := c.host
-	if !h.opts.Interactive || c.project == "" || c.guest != nil || h.asks.nobodyIsThere() {
+	if !c.worksAhead() {
 		return
 	}
-	settings := h.opts.Config.Settings()
-	if to := h.finder.Known(settings); settings.WarmUp && to.BaseURL != "" {
+	if to := c.host.finder.Known(c.Settings()); to.BaseURL != "" {
 		c.agent.Warm(to)
 	}
+}
+
+// worksAhead reports whether a next message is likely, and the settings let a local engine prepare for it.
+func (c *conversation) worksAhead() bool {
+	h := c.host
+	return h.opts.Interactive && c.project != "" && c.guest == nil && !h.asks.nobodyIsThere() && c.Settings().WarmUp
 }
 
 func (c *conversation) mode() string {

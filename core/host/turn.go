@@ -48,6 +48,9 @@ func (c *conversation) turn(ctx context.Context, number int, prompt proto.Queued
 	}
 	c.reportDue, c.halted = false, err != nil
 	c.endCheckpoint(interrupted)
+	if err == nil && c.worksAhead() && c.host.finder.Profile(c.Settings()).IsLocalEngine() {
+		c.agent.CompactAhead(ctx) // while the user reads the answer
+	}
 	c.session.Sync()
 	c.announceFill(c.Emit)
 	return func() { c.Emit(&proto.TurnEnd{Turn: number, Interrupted: interrupted}) }

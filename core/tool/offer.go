@@ -21,12 +21,6 @@ func (s *Set) Names() (names []string) {
 	return names
 }
 
-// Schemas returns the tools that every session has.
-func Schemas() json.RawMessage {
-	var s Set
-	return s.Schemas(s.Names())
-}
-
 // Schemas returns these tools in Chat Completions form. They are bare on
 // purpose: every byte is prefilled in every session.
 func (s *Set) Schemas(names []string) json.RawMessage {
