@@ -64,6 +64,7 @@ func TestTheBudgetCommand(t *testing.T) {
 	for _, bad := range []string{"/budget 50 000", "/budget lots", "/budget $0"} {
 		wantIn(t, c.slash(bad), "error: /budget did not understand")
 	}
+	wantIn(t, c.slash("/budget 50 k 2.50 dollars"), "50,000 tokens and $2.50")
 	wantIn(t, c.slash("/status"), "50,000 tokens and $2.50")
 	wantIn(t, c.slash("/budget OFF"), "none")
 }

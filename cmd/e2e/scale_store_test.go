@@ -22,11 +22,11 @@ func newAuthor(b *testing.B) *sessiontest.Author {
 }
 
 // timeCommand reports the time and the peak memory of the commands that next makes.
-func timeCommand(b *testing.B, name string, next func() *exec.Cmd) {
+func timeCommand(b *testing.B, name string, next func(*testing.B) *exec.Cmd) {
 	b.Run(name, func(b *testing.B) {
 		var peak float64
 		for b.Loop() {
-			cmd := next()
+			cmd := next(b)
 			must(b, cmd.Start())
 			ended := make(chan error)
 			go func() { ended <- cmd.Wait() }()
@@ -49,7 +49,7 @@ func timeCommand(b *testing.B, name string, next func() *exec.Cmd) {
 
 func (w *world) timeNoob(b *testing.B, name, stdin, args string) {
 	noobBinary(b)
-	timeCommand(b, name, func() *exec.Cmd {
+	timeCommand(b, name, func(*testing.B) *exec.Cmd {
 		cmd := w.command(strings.Fields(args)...)
 		cmd.Stdin, cmd.Stdout = strings.NewReader(stdin), io.Discard
 		return cmd
@@ -72,9 +72,13 @@ func BenchmarkManySavedSessions(b *testing.B) {
 			w.timeNoob(b, "list for the window", `{"v":3,"t":"session.list","req":"1","context":true}`, "serve --no-project")
 			w.timeNoob(b, "latest is the oldest", "", "--resume latest")
 			w.timeNoob(b, "logs", "", "logs")
-			start := time.Now()
-			must(b, w.command(append([]string{"sessions", "delete"}, ids...)...).Run())
-			b.Log("deleting them all took", time.Since(start))
+			must(b, os.Rename(w.config("sessions"), w.config("kept")))
+			timeCommand(b, "delete all", func(b *testing.B) *exec.Cmd {
+				b.StopTimer()
+				defer b.StartTimer()
+				must(b, exec.Command("cp", "-alT", w.config("kept"), w.config("sessions")).Run())
+				return w.command(append([]string{"sessions", "delete"}, ids...)...)
+			})
 		})
 	}
 }
@@ -103,8 +107,8 @@ func BenchmarkLongEmitLog(b *testing.B) {
 		b.Run(fmt.Sprint(megabytes, "MB"), func(b *testing.B) {
 			w := newWorld(b)
 			must(b, newAuthor(b).EmitLog(w.abs("run.log"), megabytes<<20))
-			timeCommand(b, "otlp", func() *exec.Cmd { return w.otlp("--endpoint", receiver.URL, "run.log") })
-			timeCommand(b, "tap", func() *exec.Cmd {
+			timeCommand(b, "otlp", func(*testing.B) *exec.Cmd { return w.otlp("--endpoint", receiver.URL, "run.log") })
+			timeCommand(b, "tap", func(b *testing.B) *exec.Cmd {
 				log, err := os.Open(w.abs("run.log"))
 				must(b, err)
 				b.Cleanup(func() { log.Close() })

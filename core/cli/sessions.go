@@ -31,7 +31,7 @@ func sessionsCommand() *cobra.Command {
 	show := oneSessionCommand("show", "Print a session's conversation, with secrets redacted", logs.Source.Show)
 	var path string
 	export := oneSessionCommand("export", "Write all of a session as Markdown, with secrets redacted", func(src logs.Source, out io.Writer, id string) error {
-		if path == "" {
+		if path == "" || path == "-" {
 			return src.Export(out, id)
 		}
 		return writeNew(path, func(file io.Writer) error { return src.Export(file, id) })
@@ -135,7 +135,7 @@ func printSaved(id string, print func(src logs.Source, out io.Writer, id string)
 		Redactor: redact.New(opts.Config, opts.Environ),
 		Warn:     func(problem string) { fmt.Fprintln(os.Stderr, "noob:", proto.Plain(problem)) },
 	}
-	if id == session.Latest {
+	if id = strings.TrimSpace(id); strings.EqualFold(id, session.Latest) {
 		if id, err = src.Store.Newest(policy.Real(opts.Workspace)); id == "" {
 			return exitError{exitFailed, cmp.Or(err, errors.New("this project has no saved session; noob sessions lists those of all projects"))}
 		}

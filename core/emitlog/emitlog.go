@@ -3,6 +3,7 @@
 package emitlog
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"syscall"
@@ -22,7 +23,9 @@ type Log struct {
 func Open(path string) (*Log, error) {
 	// Without O_NONBLOCK, a pipe that nobody reads would hold up the start.
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NONBLOCK, 0o600)
-	if err != nil {
+	if errors.Is(err, syscall.ENXIO) {
+		return nil, fmt.Errorf("NOOB_EMIT is ignored: nothing reads the pipe %s; start its reader first", path)
+	} else if err != nil {
 		return nil, fmt.Errorf("NOOB_EMIT is ignored: %w; name a file in a folder that you can write to", err)
 	}
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {

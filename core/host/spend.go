@@ -21,7 +21,7 @@ func (c *conversation) account() budget.Account {
 
 func setBudget(_ context.Context, c *conversation, args string) (string, error) {
 	var limits config.Limits
-	args = strings.NewReplacer("$ ", "$", " tokens", "").Replace(strings.ToLower(args))
+	args = strings.NewReplacer("$ ", "$", " tokens", "", " dollars", "$", " usd", "$", " k", "k", " m", "m").Replace(strings.ToLower(args))
 	for word := range strings.FieldsSeq(args) {
 		var err error
 		switch amount := strings.Trim(word, "$"); {

@@ -119,6 +119,7 @@ func (s *saved) print(out io.Writer, asJSON bool, each func(visit func(entry) er
 	if err := write(entry{Event: start}); err != nil {
 		return err
 	}
+	ts = 0 // the newest events may come long after it
 	return each(write)
 }
 

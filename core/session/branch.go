@@ -16,7 +16,7 @@ func (st Store) Branch(from *Session, prompts int) (*Session, error) {
 			return nil, fmt.Errorf("cannot copy session %s, which stays as it is: %w", from.ID, err)
 		}
 	}
-	s, err := st.Open(id, from.Workspace)
+	s, err := st.Open(id, from.project)
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,11 @@
 package session
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 
@@ -30,6 +34,24 @@ func (st Store) index() map[string]proto.SavedSession {
 		}
 	}
 	return index
+}
+
+// place notes the project of a session that noob-cli began, so that it can be that project's latest.
+// A failure costs only that.
+func (st Store) place(id, project string) {
+	if project == "" || strings.Contains(project, "\n") || st.index()[id].Workspace != "" {
+		return
+	}
+	file, err := textfile.Read(st.Index)
+	if errors.Is(err, fs.ErrNotExist) {
+		file, err = &textfile.File{}, os.MkdirAll(filepath.Dir(st.Index), 0o700)
+	}
+	if err != nil {
+		return
+	}
+	if data, err := file.Encode(id + " " + project + "\n" + file.Text); err == nil {
+		_ = textfile.Write(st.Index, data, 0o600)
+	}
 }
 
 func (st Store) unindex(gone map[string]bool) error {

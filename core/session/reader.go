@@ -75,7 +75,7 @@ func (r *Reader) Close() {
 // Turns is the number of turns.
 func (r *Reader) Turns() int { return len(r.turns) }
 
-// scanTranscript gives whatever comes before the first prompt to the first turn.
+// scanTranscript gives whatever comes before the first prompt to the first turn. History that came by a reset is a turn of its own.
 func (r *Reader) scanTranscript(seed maphash.Seed) (turns []extent, err error) {
 	var current extent
 	version, prompted := 0, false
@@ -85,8 +85,9 @@ func (r *Reader) scanTranscript(seed maphash.Seed) (turns []extent, err error) {
 				turns, current = append(turns, current), extent{start: current.end, end: current.end}
 			}
 			current.prompt, prompted = maphash.String(seed, prompt), true
-		} else if !prompted && r.afterMeta == 0 {
-			if l, ok := parseLine(text); ok && l.T == "meta" {
+		} else if !prompted {
+			l, ok := parseLine(text)
+			if prompted = ok && l.T == "reset"; ok && l.T == "meta" {
 				version, r.Workspace, r.CreatedMS, r.afterMeta = l.V, l.Workspace, l.CreatedMS, current.end+int64(len(text))
 			}
 		}

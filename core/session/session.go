@@ -41,6 +41,8 @@ type Session struct {
 
 	store       Store
 	past        past
+	project     string // where it is open
+	placed      bool
 	parent      string
 	resumed     bool
 	prefixSaved bool
@@ -68,7 +70,7 @@ func (st Store) Open(id, workspace string) (*Session, error) {
 		return nil, err
 	}
 	prepareEncoder()
-	s := &Session{ID: id, Workspace: workspace, store: st, log: appender{path: st.path(id)}}
+	s := &Session{ID: id, Workspace: workspace, project: workspace, store: st, log: appender{path: st.path(id)}}
 	s.record.path = st.recordPath(id)
 	s.Ledger.Save = s.saveLedger
 	err := s.log.open(0)
@@ -150,7 +152,10 @@ func (s *Session) Claim() error {
 // Append adds an item and writes it.
 func (s *Session) Append(it model.Item) {
 	s.Items, s.past.items = append(s.Items, it), append(s.past.items, it)
-	s.past.notePrompt(it)
+	if s.past.notePrompt(it); s.Workspace == "" && !s.placed && !s.unsaved {
+		s.placed = true
+		s.store.place(s.ID, s.project)
+	}
 	l := line{T: "item", Item: store(it)}
 	if !s.prefixSaved {
 		l.Prefix, s.prefixSaved = s.Prefix, true

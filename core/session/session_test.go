@@ -158,6 +158,35 @@ func TestNewestUsesTheOldWindowsIndex(t *testing.T) {
 	}
 }
 
+func TestASessionOfNoobCLIJoinsTheProjectWhereItGoesOn(t *testing.T) {
+	store := Store{Dir: t.TempDir(), Index: t.TempDir() + "/noob/no0b.sessions"}
+	own, _ := store.Open("own", "/project")
+	if err := errors.Join(own.Claim(), os.WriteFile(store.path("s"), []byte(`{"t":"meta","v":1}`+"\n"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	answer(own, "earlier", "")
+	own.Close()
+	s := open(t, store)
+	answer(s, "later", "")
+	s.Close()
+	if id, err := store.Newest("/project"); id != "s" || err != nil {
+		t.Errorf("%q, %v", id, err)
+	}
+}
+
+func TestHistoryThatBeginsWithAResetIsReplayed(t *testing.T) {
+	store := Store{Dir: t.TempDir()}
+	s := open(t, store)
+	s.Reset([]model.Item{PromptItem("one", ""), {Role: model.Assistant, Text: "kept"}})
+	answer(s, "two", "2")
+	s.Close()
+	s = open(t, store)
+	defer s.Close()
+	if got := shown(s); got != "one|kept|two|recorded 2" {
+		t.Error(got)
+	}
+}
+
 func FuzzLoad(f *testing.F) {
 	f.Add(`{"t":"item","item":{"role":"assistant","calls":[{"id":"a"}]}}` + "\n" + `{"t":"reset","items":[{"role":"tool","id":"a"},{"role":"user","text":"x"}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
