@@ -315,8 +315,12 @@ func TestHomeAsksAndKeepsItsStartupFiles(t *testing.T) {
 func TestLeavingTheSandboxTakesAYes(t *testing.T) {
 	w := sandboxedWorld(t, sandbox.TierLandlock)
 	outside := filepath.Join(w.scratch("outside"), "file")
-	w.server.Add(mt.Use("bash", "cmd", "touch "+outside, "unsandboxed", true), mt.Say("ok"))
+	// With nobody to ask, a command is tried in the sandbox first.
+	leave := func(cmd string) mt.Step { return mt.Use("bash", "cmd", cmd, "unsandboxed", true) }
+	w.server.Add(leave("echo in > inside"), leave("touch "+outside), leave("touch "+outside), mt.Say("ok"))
 	wantIn(t, w.run("", "exec", "-p", "go").stderr, "outside the sandbox", "answered no")
+	wantIn(t, string(w.server.Last().Fields["messages"]), "It ran in the sandbox", "the user did not allow this call")
+	wantIn(t, w.read("inside"), "in")
 	w.wantAbsent(outside)
 
 	w.server.NewConversation()
@@ -324,6 +328,7 @@ func TestLeavingTheSandboxTakesAYes(t *testing.T) {
 	c.answer = func(question string) bool { return strings.Contains(question, "echo yes > ") }
 	c.call("bash", "cmd", "echo yes > "+outside, "unsandboxed", "true")
 	c.refuseCall("bash", "cmd", "echo no > "+outside, "unsandboxed", true)
+	wantIn(t, c.log(), "send the same call without unsandboxed")
 	if c.refuse("echo later > " + outside); w.read(outside) != "yes\n" {
 		t.Errorf("the file holds %q", w.read(outside))
 	}

@@ -10,8 +10,11 @@ import (
 	"noob/core/search"
 )
 
-// Prepare makes the first look at the project, which WatchTree would otherwise wait for.
+// Prepare makes the first look at a large project, which WatchTree would otherwise wait for.
 func (h *History) Prepare(ctx context.Context, skip []string) {
+	if !(search.Tree{Root: h.project}).IsLarge(ctx) {
+		return
+	}
 	_ = h.whileLooking(ctx, func() error { // WatchTree will meet the same error
 		if h.looked { // a command may be running, whose changes this would swallow
 			return nil

@@ -105,10 +105,10 @@ const (
 func prune(projectDir string) {
 	now := time.Now()
 	_ = os.Chtimes(projectDir, now, now)
-	projects, _ := filepath.Glob(filepath.Join(filepath.Dir(projectDir), "*"))
-	for _, dir := range projects {
-		if info, err := os.Stat(dir); err == nil && now.Sub(info.ModTime()) > maxAge {
-			os.RemoveAll(dir)
+	projects, _ := os.ReadDir(filepath.Dir(projectDir))
+	for _, project := range projects {
+		if info, err := project.Info(); err == nil && now.Sub(info.ModTime()) > maxAge {
+			os.RemoveAll(filepath.Join(filepath.Dir(projectDir), project.Name()))
 		}
 	}
 	turns, _ := os.ReadDir(filepath.Join(projectDir, "turns"))

@@ -64,11 +64,12 @@ func newConversation(h *Host, s *session.Session, project string) *conversation 
 	c.probed.Store(h.opts.Interactive || h.opts.EmitLog != "")
 	mask := &policy.Mask{}
 	c.tools = &tool.Set{
-		Sandbox:  &sandbox.Sandbox{Features: h.opts.Features, Gate: network.NewGate(), Mask: mask, Ask: c.Ask},
-		Mask:     mask,
-		ReadOnly: h.opts.ReadOnly,
-		Emit:     h.emit,
-		Sees:     c.seesImages,
+		Sandbox:    &sandbox.Sandbox{Features: h.opts.Features, Gate: network.NewGate(), Mask: mask, Ask: c.Ask},
+		Mask:       mask,
+		ReadOnly:   h.opts.ReadOnly,
+		Emit:       h.emit,
+		Unattended: h.asks.nobodyIsThere,
+		Sees:       c.seesImages,
 	}
 	c.fleet = &subagent.Fleet{Emit: h.emit, Ready: h.work.wake}
 	c.configure()

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -101,8 +102,10 @@ func (s *Sandbox) Run(ctx context.Context, c Command) (Exit, error) {
 			return Exit{}, err
 		}
 	} else {
-		names, _ := filepath.Glob(filepath.Join(c.Policy.Project, ".env*"))
-		s.learn(names)
+		names, _ := fs.Glob(os.DirFS(c.Policy.Project), ".env*")
+		for _, name := range names {
+			s.Mask.LearnFile(filepath.Join(c.Policy.Project, name))
+		}
 	}
 	if !c.Outside {
 		if err := s.limitNetwork(ctx, &sp, env, c); err != nil {

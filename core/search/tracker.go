@@ -17,9 +17,6 @@ type Tracker[T any] struct {
 	large atomic.Bool
 }
 
-// A smaller tree is looked over in a few milliseconds, which is less than it takes to give watches back.
-const worthWatching = 2000
-
 type node[T any] struct {
 	path     string
 	state    T
@@ -60,7 +57,7 @@ func (k *Tracker[T]) Walk(ctx context.Context, root string, visit Visitor[T]) {
 		quiet := n.renew(local && k.large.Load())
 		if v := visit(n.path, &n.state, parent, quiet); v != nil {
 			n.adopt(v.Subfolders)
-			if n.again = v.Again; looked.Add(int64(v.Looked)) > worthWatching {
+			if n.again = v.Again; looked.Add(int64(v.Looked)) > largeTree {
 				k.large.Store(true)
 			}
 		}

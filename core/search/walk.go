@@ -131,6 +131,21 @@ func (t Tree) Walk(ctx context.Context, visit func(rel string, entry Entry) erro
 	return context.Cause(ctx)
 }
 
+// A tree with fewer entries is looked over in a few milliseconds, less than it takes to give watches back.
+const largeTree = 2000
+
+// IsLarge reports whether a walk takes long enough to be noticed.
+func (t Tree) IsLarge(ctx context.Context) bool {
+	var entries atomic.Int64
+	_ = t.Walk(ctx, func(string, Entry) error {
+		if entries.Add(1) > largeTree {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return entries.Load() > largeTree
+}
+
 // Files returns the sorted paths of the entries that keep accepts.
 func (t Tree) Files(ctx context.Context, keep func(rel string, entry fs.DirEntry) bool) ([]string, error) {
 	var mu sync.Mutex

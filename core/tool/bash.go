@@ -20,7 +20,7 @@ import (
 
 var bashTool = &tool{
 	name:        "bash",
-	description: "Run in a new shell. Use background for servers.",
+	description: "Run in a new shell. Use background for servers, unsandboxed only if blocked.",
 	params:      []param{{"cmd", text, true}, {"timeout_s", integer, false}, {"background", boolean, false}, {"unsandboxed", boolean, false}},
 	brief:       "cmd",
 	vet:         vetCommand,
@@ -41,7 +41,14 @@ func bash(ctx context.Context, s *Set, c *Call) (Result, error) {
 		return Result{Text: text, Summary: c.Brief}, err
 	}
 	command := sandbox.Command{Script: c.args.text("cmd"), Outside: c.Approved && c.args.boolean("unsandboxed"), Background: c.args.boolean("background")}
-	return s.execute(ctx, c, "bash "+textfile.Shorten(c.Brief, 60), command, cmp.Or(max(c.args.integer("timeout_s"), 0), usualTimeout))
+	r, err := s.execute(ctx, c, "bash "+textfile.Shorten(c.Brief, 60), command, cmp.Or(max(c.args.integer("timeout_s"), 0), usualTimeout))
+	if err != nil && !command.Outside {
+		s.lastFailed = command.Script
+	}
+	if c.keptInside {
+		r.Text = join("[It ran in the sandbox: nobody is here to allow more.]", r.Text)
+	}
+	return r, err
 }
 
 // execute runs a command in the project, within the policy, and words how it went.

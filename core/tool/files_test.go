@@ -15,6 +15,7 @@ import (
 	"noob/core/model"
 	"noob/core/model/modeltest"
 	"noob/core/policy"
+	"noob/core/repomap"
 	"noob/core/textfile"
 	"noob/proto"
 )
@@ -225,4 +226,31 @@ func TestPlanAndContext(t *testing.T) {
 	p.fails("step 1 has the status", "plan", "todos", []proto.Step{{Content: "a", Status: "soon"}})
 	p.fails("not a list", "plan", "todos", 3)
 	p.same(p.ok("context"), "about 10000 of 100000 tokens used (10%); the compaction point is 75000")
+}
+
+func TestArgumentsThatAModelFilledInForNoReason(t *testing.T) {
+	p := newProject(t, map[string]string{"quokka.py": "pass\n", "notes.txt": "a note\n"})
+	p.Map = &repomap.Index{CacheDir: t.TempDir()}
+	for want, got := range map[string]string{
+		"notes.txt\nquokka.py": p.ok("ls", "path", "", "outline", "*"),
+		"a note":               p.ok("read", "path", "notes.txt", "offset", 0, "limit", 0),
+		"pass":                 p.ok("read", "path", "quokka.py", "offset", "", "limit", nil),
+		"notes.txt:1: a note":  p.ok("grep", "pattern", "note", "path", "", "glob", "", "ignore_case", nil),
+	} {
+		if !strings.Contains(got, want) {
+			t.Errorf("no %q in %q", want, got)
+		}
+	}
+}
+
+func TestGlobKeepsTheNewestOfMany(t *testing.T) {
+	p := newProject(t, map[string]string{"a/b/deep.txt": ""})
+	for i := range 1000 {
+		name := fmt.Sprint("a/", i, ".txt")
+		p.put(name, "")
+		p.must(os.Chtimes(p.Policy.Abs(name), time.Time{}, time.Unix(int64(1+i*7%1000), 0)))
+	}
+	if got := strings.Split(p.ok("glob", "pattern", "*/*.txt"), "\n"); got[0] != "a/857.txt" || got[199] != "a/400.txt" || !strings.HasPrefix(got[200], "[200 of 1000;") {
+		t.Error(got)
+	}
 }

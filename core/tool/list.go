@@ -36,7 +36,10 @@ var lsTool = &tool{
 	run:         ls,
 }
 
-const maxEntries = 200
+const (
+	maxEntries           = 200
+	entriesBesideOutline = 30
+)
 
 func glob(ctx context.Context, s *Set, c *Call) (Result, error) {
 	base, pattern := doublestar.SplitPattern(strings.TrimSpace(c.args.text("pattern")))
@@ -71,7 +74,7 @@ func glob(ctx context.Context, s *Set, c *Call) (Result, error) {
 		return Result{}, s.fileError(ctx, root, err)
 	}
 	found.trim()
-	text := s.listing(found.total, func(i int) string { return s.Policy.Rel(filepath.Join(root, found.files[i].rel)) })
+	text := listing(found.total, found.limit, func(i int) string { return s.Policy.Rel(filepath.Join(root, found.files[i].rel)) })
 	return Result{
 		Text:    cmp.Or(text, "no files match; try a wider pattern, or ls for ignored files"),
 		Summary: fmt.Sprintf("glob %s (%s)", c.Brief, count(found.total, "file", "files")),
@@ -140,9 +143,20 @@ func ls(ctx context.Context, s *Set, c *Call) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if query, wanted := outlineQuery(c.args.text("outline")); wanted {
-		return s.outline(ctx, dir, info.IsDir(), query)
+	query, wanted := outlineQuery(c.args.text("outline"))
+	if !wanted {
+		return s.list(ctx, dir, info, s.limit(maxEntries))
 	}
+	r, err := s.outline(ctx, dir, info.IsDir(), query)
+	if err == nil && info.IsDir() { // small models fill in every argument, and would not learn of the other files
+		if names, err := s.list(ctx, dir, info, entriesBesideOutline); err == nil {
+			r.Text = join(r.Text, names.Text)
+		}
+	}
+	return r, err
+}
+
+func (s *Set) list(ctx context.Context, dir string, info fs.FileInfo, limit int) (Result, error) {
 	name := s.Policy.Rel(dir)
 	if !info.IsDir() {
 		return Result{}, invalid(name+" is a file, not a folder", "use read")
@@ -151,7 +165,7 @@ func ls(ctx context.Context, s *Set, c *Call) (Result, error) {
 	if err != nil {
 		return Result{}, s.fileError(ctx, dir, err)
 	}
-	text := s.listing(len(entries), func(i int) string {
+	text := listing(len(entries), limit, func(i int) string {
 		if info, err := os.Stat(filepath.Join(dir, entries[i].Name())); err == nil && info.IsDir() {
 			return entries[i].Name() + "/"
 		}
@@ -160,8 +174,8 @@ func ls(ctx context.Context, s *Set, c *Call) (Result, error) {
 	return Result{Text: name + ":\n" + cmp.Or(text, "(empty)"), Summary: fmt.Sprintf("ls %s (%s)", name, count(len(entries), "entry", "entries"))}, nil
 }
 
-func (s *Set) listing(total int, entry func(i int) string) string {
-	lines := make([]string, min(total, s.limit(maxEntries)))
+func listing(total, limit int, entry func(i int) string) string {
+	lines := make([]string, min(total, limit))
 	for i := range lines {
 		lines[i] = entry(i)
 	}

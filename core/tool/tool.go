@@ -71,6 +71,9 @@ type Set struct {
 	// Sees reports whether the model can be shown images.
 	Sees func(context.Context) bool
 
+	// Unattended, when set, reports whether every question would get a no.
+	Unattended func() bool
+
 	// ReadOnly refuses every call that changes something, for good.
 	ReadOnly bool
 	// Only, when not nil, names the tools that may be offered.
@@ -94,9 +97,10 @@ type Set struct {
 	// Planning refuses every call that changes something.
 	Planning atomic.Bool
 
-	Jobs   Jobs
-	seen   seenFiles
-	parent *Set
+	Jobs       Jobs
+	seen       seenFiles
+	parent     *Set
+	lastFailed string // the last command that failed in the sandbox
 }
 
 // A Call is a request from the model, checked and ready to run.
@@ -110,10 +114,11 @@ type Call struct {
 	Question string          // when set, it runs only if Approved
 	Approved bool
 
-	tool *tool
-	args args
-	err  error
-	job  *subagent.Job
+	tool       *tool
+	args       args
+	err        error
+	job        *subagent.Job
+	keptInside bool // it asked to leave the sandbox, with nobody to say yes
 }
 
 // A Result is the outcome of a Call.
@@ -261,6 +266,8 @@ func (s *Set) attempt(ctx context.Context, c *Call) (r Result, err error) {
 		return r, context.Canceled
 	case c.err != nil:
 		return r, c.err
+	case c.Question != "" && !c.Approved && c.args.boolean("unsandboxed") && c.args.text("cmd") != s.lastFailed:
+		return r, fail(proto.KindDenied, "the user did not allow this command outside the sandbox", "send the same call without unsandboxed")
 	case c.Question != "" && !c.Approved:
 		return r, fail(proto.KindDenied, "the user did not allow this call", "do without it, or say why you need it")
 	}

@@ -12,6 +12,11 @@ import (
 
 func vetCommand(s *Set, c *Call) error {
 	script := c.args.text("cmd")
+	destroysHistory := removesRepository().MatchString(script) && !changesFolder().MatchString(script) && gitdir.Root(s.Policy.Project) == s.Policy.Project
+	// Small models ask to leave the sandbox for no reason, and give up at a no.
+	if c.args.boolean("unsandboxed") && !s.Policy.Unconfined && s.Unattended != nil && s.Unattended() && script != s.lastFailed && !destroysHistory {
+		c.args["unsandboxed"], c.keptInside = false, true
+	}
 	switch _, label := s.Mask.Restore(script, ""); {
 	case label != "":
 		return invalid(label+" only stands for a secret, and the command would use it as it is", "change the file that holds it with edit, which keeps the real value")
@@ -24,7 +29,8 @@ func vetCommand(s *Set, c *Call) error {
 		c.Question = "Run this command outside the sandbox, with all your files, secrets and network?\n" + script
 	case s.Sandbox.Tier(s.Policy) == sandbox.TierNone:
 		c.Question = "This system has no sandbox. Run this command?\n" + script
-	case removesRepository().MatchString(script) && !changesFolder().MatchString(script) && gitdir.Root(s.Policy.Project) == s.Policy.Project:
+	case destroysHistory:
+		s.lastFailed = script
 		return fail(proto.KindDenied, "this would delete the project's git history, which undo cannot bring back", "if the user asked for that, set unsandboxed to true")
 	case s.needsWholeRepository(script):
 		c.Question = "This git command can change the whole repository, of which the project is a part. Allow it?\n" + script
