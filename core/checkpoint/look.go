@@ -6,7 +6,6 @@ import (
 	"hash/fnv"
 	"maps"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -51,7 +50,7 @@ func (l *look) run(ctx context.Context) error {
 		err = l.survey(ctx)
 	}
 	if l.dry = l.growth > maxTreeBytes; err == nil {
-		err = inParallel(ctx, runtime.GOMAXPROCS(0), slices.Sorted(maps.Keys(l.stale)), l.update)
+		err = inParallel(ctx, readsAtOnce, slices.Sorted(maps.Keys(l.stale)), l.update)
 	}
 	if err != nil || l.dry {
 		l.changes.Close() // it has seen what the mirror has not

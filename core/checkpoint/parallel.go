@@ -8,8 +8,11 @@ import (
 	"noob/core/search"
 )
 
-// A disk commits many syncs in the time of one.
-const syncsAtOnce = 32
+// A disk does many of these in the time of one.
+const (
+	readsAtOnce = 8
+	syncsAtOnce = 32
+)
 
 // inParallel stops at the first error.
 func inParallel[T any](ctx context.Context, workers int, items []T, work func(T) error) error {

@@ -54,21 +54,19 @@ func (s *Scanner) scan(ctx context.Context, roots, skip []string) *findings {
 		if policy.Within(dir, skip...) {
 			return &search.Visit{Again: true}
 		}
-		looked := 0
-		if !quiet {
-			looked = l.update(dir)
-		}
-		isRepo := strings.EqualFold(dir[strings.LastIndexByte(dir, '/')+1:], ".git") || (l.hasHead && gitdir.Is(dir))
-		if isRepo || l.pointer || l.envFiles != nil {
-			found.add(dir, l, isRepo)
-		}
-		switch {
-		case isRepo:
-			return &search.Visit{Subfolders: slices.DeleteFunc(slices.Clone(l.folders), isBulk), Looked: looked}
-		case quiet && !l.hasHead:
+		if quiet {
 			return nil
 		}
-		return &search.Visit{Subfolders: l.folders, Looked: looked}
+		looked := l.update(dir)
+		isRepo := strings.EqualFold(filepath.Base(dir), ".git") || (l.hasHead && gitdir.Is(dir))
+		v := &search.Visit{Subfolders: l.folders, Looked: looked, Again: isRepo || l.hasHead || l.pointer || l.envFiles != nil}
+		if v.Again { // so that every scan finds it
+			found.add(dir, l, isRepo)
+		}
+		if isRepo {
+			v.Subfolders = slices.DeleteFunc(slices.Clone(l.folders), isBulk)
+		}
+		return v
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

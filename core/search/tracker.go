@@ -9,8 +9,8 @@ import (
 )
 
 // A Tracker walks one tree again and again, keeps a T for each folder, and
-// knows which folders are quiet: nothing in them has changed since their last
-// visit. That takes a watch from the kernel. A folder without one is never
+// passes over those that are quiet: nothing in them has changed since their
+// last visit. That takes a watch from the kernel. A folder without one is never
 // quiet, which costs only time. The zero value is ready for one walk at a time.
 type Tracker[T any] struct {
 	root  *node[T]
@@ -18,14 +18,41 @@ type Tracker[T any] struct {
 }
 
 type node[T any] struct {
+	mark
 	path     string
 	state    T
 	children []*node[T] // by name
 
-	watch  *watch
-	events uint64 // of the watch, before the last visit
-	moved  bool   // the path may lead to another folder than the watched one
-	again  bool
+	watch *watch
+	moved bool // the path may lead to another folder than the watched one
+	again bool
+}
+
+// A mark is the part of a node that its watch sets, from any goroutine.
+type mark struct {
+	parent  *mark
+	stirred atomic.Bool // something happened in the folder
+	due     atomic.Bool // the next walk must come this way
+}
+
+func (m *mark) stir() {
+	m.stirred.Store(true)
+	m.summon()
+}
+
+// summon goes upward and a walk clears downward, so neither loses the other's work.
+func (m *mark) summon() {
+	for ; m != nil; m = m.parent {
+		m.due.Store(true)
+	}
+}
+
+// A watch stirs the marks of one folder.
+type watch struct {
+	id    int
+	path  string
+	blind bool // changes can happen there without an event
+	marks []*mark
 }
 
 // A Visit is what a visitor found in a folder.
@@ -36,10 +63,11 @@ type Visit struct {
 }
 
 // A Visitor is called from several goroutines, for a folder before its
-// subfolders. The root has no parent. After a nil result all stays as it was.
+// subfolders. The root has no parent. It meets a quiet folder too, on the way to
+// another or below one for which it returned a Visit. A nil result changes nothing.
 type Visitor[T any] func(dir string, state, parent *T, quiet bool) *Visit
 
-// Walk visits every folder. It misses no change that was made before it began.
+// Walk visits every folder that is not quiet. It misses no change that was made before it began.
 func (k *Tracker[T]) Walk(ctx context.Context, root string, visit Visitor[T]) {
 	if k.root == nil || k.root.path != root {
 		k.Close()
@@ -52,22 +80,23 @@ func (k *Tracker[T]) Walk(ctx context.Context, root string, visit Visitor[T]) {
 	var walk func(n *node[T], parent *T)
 	walk = func(n *node[T], parent *T) {
 		if GiveWay(ctx); ctx.Err() != nil {
+			n.summon()
 			return
 		}
-		quiet := n.renew(local && k.large.Load())
-		if v := visit(n.path, &n.state, parent, quiet); v != nil {
+		n.due.Store(false)
+		still := n.renew(local && k.large.Load())
+		v := visit(n.path, &n.state, parent, still && !n.again)
+		if v != nil {
 			n.adopt(v.Subfolders)
 			if n.again = v.Again; looked.Add(int64(v.Looked)) > largeTree {
 				k.large.Store(true)
 			}
 		}
-		for _, child := range n.children {
-			child.moved = child.moved || !quiet
+		if n.again || n.watch == nil || n.watch.blind {
+			n.summon()
 		}
 		for _, child := range n.children {
-			if child.watch != nil && len(child.children) == 0 && !child.moved {
-				walk(child, &n.state) // too little work to share
-			} else {
+			if child.moved = child.moved || !still; child.moved || v != nil || child.due.Load() {
 				pool.Do(func() { walk(child, &n.state) })
 			}
 		}
@@ -76,18 +105,15 @@ func (k *Tracker[T]) Walk(ctx context.Context, root string, visit Visitor[T]) {
 	pool.Run(func() { walk(k.root, nil) })
 }
 
-// renew reports whether the folder is quiet, and starts the next period. It comes before reading the folder.
-func (n *node[T]) renew(mayWatch bool) (quiet bool) {
-	was, events := n.watch, n.events
-	if mayWatch && (n.moved || was == nil || was.events.Load() != events) {
-		n.watch = watches.add(n.path)
-		watches.release(was)
+// renew reports whether the folder's watch has been silent, and starts the next period. It comes before reading the folder.
+func (n *node[T]) renew(mayWatch bool) (still bool) {
+	was, stirred := n.watch, n.stirred.Swap(false)
+	if mayWatch && (n.moved || stirred || was == nil) {
+		n.watch = watches.add(n.path, &n.mark)
+		watches.release(was, &n.mark)
 	}
-	if n.moved = false; n.watch == nil {
-		return false
-	}
-	n.events = n.watch.events.Load()
-	return mayWatch && n.watch == was && n.events == events && !was.blind && !n.again
+	n.moved = false
+	return mayWatch && !stirred && was != nil && n.watch == was && !was.blind
 }
 
 func (n *node[T]) adopt(names []string) {
@@ -103,7 +129,7 @@ func (n *node[T]) adopt(names []string) {
 		if len(old) > 0 && old[0].path[len(dir):] == name {
 			n.children[i], old = old[0], old[1:]
 		} else {
-			n.children[i] = &node[T]{path: dir + name}
+			n.children[i] = &node[T]{mark: mark{parent: &n.mark}, path: dir + name}
 		}
 	}
 	for _, gone := range old {
@@ -112,7 +138,7 @@ func (n *node[T]) adopt(names []string) {
 }
 
 func (n *node[T]) release() {
-	watches.release(n.watch)
+	watches.release(n.watch, &n.mark)
 	for _, child := range n.children {
 		child.release()
 	}
@@ -162,15 +188,6 @@ func (c *Changes) Walk(ctx context.Context, t Tree, visit func(f *Folder) (again
 		}
 		return v
 	})
-}
-
-// A watch counts the events in one folder.
-type watch struct {
-	events atomic.Uint64
-	blind  bool // changes can happen there without one
-	id     int
-	path   string
-	users  int
 }
 
 // Settled reports whether a change time, in Unix nanoseconds, is old enough

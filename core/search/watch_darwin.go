@@ -5,8 +5,8 @@ type watcher struct{}
 
 var watches watcher
 
-func (watcher) add(string) *watch { return nil }
-func (watcher) release(*watch)    {}
-func (watcher) catchUp()          {}
+func (watcher) add(string, *mark) *watch { return nil }
+func (watcher) release(*watch, *mark)    {}
+func (watcher) catchUp()                 {}
 
 func isLocal(string) bool { return false }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -46,8 +47,8 @@ func (w *watcher) start() {
 	}
 }
 
-// add returns the watch on the folder that is at path now, or nil if there can be none.
-func (w *watcher) add(path string) *watch {
+// add has the folder that is at path now stir m. It returns nil if that cannot be.
+func (w *watcher) add(path string, m *mark) *watch {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !w.started {
@@ -59,7 +60,7 @@ func (w *watcher) add(path string) *watch {
 	id, err := unix.InotifyAddWatch(w.events, path, anyChange|unix.IN_MASK_ADD|unix.IN_ONLYDIR|unix.IN_DONT_FOLLOW|unix.IN_EXCL_UNLINK)
 	switch {
 	case errors.Is(err, unix.ENOSPC): // the allowance is spent, so other programs need these more
-		w.disturbAll()
+		w.stirAll()
 		w.limit, w.byID = 0, nil
 		unix.Close(w.events)
 		return nil
@@ -68,24 +69,25 @@ func (w *watcher) add(path string) *watch {
 	case w.byID[id] == nil:
 		w.byID[id], w.paths[path] = &watch{id: id, path: path, blind: !isLocal(path)}, true
 	}
-	w.byID[id].users++
+	w.byID[id].marks = append(w.byID[id].marks, m)
 	return w.byID[id]
 }
 
-func (w *watcher) release(one *watch) {
+func (w *watcher) release(one *watch, m *mark) {
 	if one == nil {
 		return
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if one.users--; one.users == 0 && w.byID[one.id] == one {
+	at := slices.Index(one.marks, m)
+	if one.marks = slices.Delete(one.marks, at, at+1); len(one.marks) == 0 && w.byID[one.id] == one {
 		delete(w.byID, one.id)
 		delete(w.paths, one.path)
 		_, _ = unix.InotifyRmWatch(w.events, uint32(one.id)) // the folder may be gone
 	}
 }
 
-// catchUp counts the events so far.
+// catchUp passes on the events so far.
 func (w *watcher) catchUp() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -93,7 +95,7 @@ func (w *watcher) catchUp() {
 		return
 	}
 	if ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(w.mounts), Events: unix.POLLPRI}}, 0); ready != 0 {
-		w.disturbAll()
+		w.stirAll()
 	}
 	// One read of what is there now, so that a program that never stops writing cannot keep this going.
 	queued, err := unix.IoctlGetInt(w.events, unix.TIOCINQ)
@@ -102,21 +104,27 @@ func (w *watcher) catchUp() {
 		queued, err = unix.Read(w.events, buf)
 	}
 	if err != nil || queued < len(buf) {
-		w.disturbAll()
+		w.stirAll()
 		return
 	}
 	for field := binary.NativeEndian.Uint32; len(buf) > 0; buf = buf[unix.SizeofInotifyEvent+field(buf[12:]):] {
 		if field(buf[4:])&unix.IN_Q_OVERFLOW != 0 {
-			w.disturbAll()
+			w.stirAll()
 		} else if one := w.byID[int(int32(field(buf)))]; one != nil {
-			one.events.Add(1)
+			one.stir()
 		}
 	}
 }
 
-func (w *watcher) disturbAll() {
+func (w *watcher) stirAll() {
 	for _, one := range w.byID {
-		one.events.Add(1)
+		one.stir()
+	}
+}
+
+func (w *watch) stir() {
+	for _, m := range w.marks {
+		m.stir()
 	}
 }
 
