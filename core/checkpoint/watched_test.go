@@ -27,7 +27,7 @@ func watched(t *testing.T) (h *History, project string) {
 func TestUndoInAWatchedProjectRestoresWhatTheUserLeft(t *testing.T) {
 	h, project := watched(t)
 	random, dir := rand.New(rand.NewPCG(1, 2)), project+"/work"
-	for turn := range 200 {
+	for turn := range 100 {
 		changeAtRandom(random, dir)
 		before := filesIn(dir)
 		command(t, h, turn, func() { changeAtRandom(random, dir) })

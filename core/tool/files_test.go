@@ -91,9 +91,9 @@ func TestReadWindowsAndCaps(t *testing.T) {
 		"wide": strings.Repeat("é", 600), "heavy": strings.Repeat(strings.Repeat("y", 399)+"\n", 200),
 	})
 	p.same(p.ok("read", "path", "small"), "small lines 1-3 of 3\na\nb\nc\n")
-	p.same(p.ok("read", "path", "small", "offset", "2", "limit", 1.0), "small lines 2-2 of 3\nb\n[more: read with offset 3]\n")
+	p.same(p.ok("read", "path", "small", "offset", "2", "limit", 1.0), "small lines 2-2 of 3\nb\n[1 more line is not shown: read with offset 3]\n")
 	p.same(p.ok("read", "path", "empty"), "empty is empty")
-	p.same(p.ok("read", "path", "tall", "limit", 9999), "tall lines 1-500 of 600\n"+strings.Repeat("x\n", 500)+"[more: read with offset 501]\n")
+	p.same(p.ok("read", "path", "tall", "limit", 9999), "tall lines 1-500 of 600\n"+strings.Repeat("x\n", 500)+"[100 more lines are not shown: read with offset 501]\n")
 	p.same(strings.Split(p.ok("read", "path", "wide"), "\n")[1], strings.Repeat("é", 499)+"…")
 	p.same(strings.Split(p.ok("read", "path", "heavy"), "\n")[0], "heavy lines 1-102 of 200")
 	p.fails("only 3 lines", "read", "path", "small", "offset", 4)
@@ -229,11 +229,12 @@ func TestPlanAndContext(t *testing.T) {
 }
 
 func TestArgumentsThatAModelFilledInForNoReason(t *testing.T) {
-	p := newProject(t, map[string]string{"quokka.py": "pass\n", "notes.txt": "a note\n"})
+	p := newProject(t, map[string]string{"quokka.py": "pass\n", "notes.txt": "a note\n", "short": "1\n2\n3\n"})
 	p.Map = &repomap.Index{CacheDir: t.TempDir()}
 	for want, got := range map[string]string{
 		"notes.txt\nquokka.py": p.ok("ls", "path", "", "outline", "*"),
 		"a note":               p.ok("read", "path", "notes.txt", "offset", 0, "limit", 0),
+		"1\n2\n3":              p.ok("read", "path", "short", "limit", 1),
 		"pass":                 p.ok("read", "path", "quokka.py", "offset", "", "limit", nil),
 		"notes.txt:1: a note":  p.ok("grep", "pattern", "note", "path", "", "glob", "", "ignore_case", nil),
 	} {

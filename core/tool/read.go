@@ -23,6 +23,7 @@ const (
 	maxReadLines = 500
 	maxLineWidth = 500
 	maxReadBytes = 40 << 10
+	tinyFile     = 1 << 10
 )
 
 func read(ctx context.Context, s *Set, c *Call) (Result, error) {
@@ -40,7 +41,8 @@ func read(ctx context.Context, s *Set, c *Call) (Result, error) {
 	s.Mask.LearnFile(path)
 	name, total := s.Policy.Rel(path), lineCount(file.Text)
 	first, wanted := max(c.args.integer("offset"), 1), s.limit(maxReadLines)
-	if limit := c.args.integer("limit"); limit > 0 {
+	// Small models ask for one line of three, and conclude that the rest is not there.
+	if limit := c.args.integer("limit"); limit > 0 && (first > 1 || len(file.Text) > tinyFile) {
 		wanted = min(wanted, limit)
 	}
 	if first > max(total, 1) {
@@ -67,7 +69,7 @@ func read(ctx context.Context, s *Set, c *Call) (Result, error) {
 			r.Text += fmt.Sprintf("[%s cut at …; see the rest with bash]\n", count(cut, "long line is", "long lines are"))
 		}
 		if last < total {
-			r.Text += fmt.Sprintf("[more: read with offset %d]\n", last+1)
+			r.Text += fmt.Sprintf("[%s not shown: read with offset %d]\n", count(total-last, "more line is", "more lines are"), last+1)
 		}
 		now.whole = now.whole || (before.hash == now.hash && before.whole)
 	}
