@@ -15,13 +15,12 @@ import (
 
 	"noob/core/config"
 	"noob/core/surface/http"
-	"noob/core/textfile"
 )
 
 func init() { register(httpCommand) }
 
 const (
-	tokenVariable = "NOOB_API_TOKEN"
+	tokenVariable = config.TokenKey
 	usualAddress  = "127.0.0.1:7878"
 	shortestToken = 16
 )
@@ -77,11 +76,7 @@ func httpCommand() *cobra.Command {
 
 // apiToken looks in the environment, then in the settings file. A project has no say in it.
 func apiToken(cfg *config.Config) (string, error) {
-	token := strings.TrimSpace(os.Getenv(tokenVariable))
-	if file, err := textfile.Read(cfg.File()); token == "" && err == nil {
-		saved, _ := config.ParseEnv(file.Text)
-		token = strings.TrimSpace(saved[tokenVariable])
-	}
+	token := cmp.Or(strings.TrimSpace(os.Getenv(tokenVariable)), cfg.Token())
 	if len(token) < shortestToken || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return "", fmt.Errorf("%s must hold %d or more ASCII characters and no space, since whoever has it can run commands here; "+
 			"set it to the output of openssl rand -hex 24, in the environment or in %s", tokenVariable, shortestToken, cfg.File())

@@ -52,6 +52,23 @@ func TestPrecedenceAndProblems(t *testing.T) {
 	}
 }
 
+func TestKeysWithNoEffectAreNamed(t *testing.T) {
+	s := configWith(t, "NOOB_NETWROK=off\nNOOB_THEME=ocean\nbase_url=a.test\nNOOB_API_TOKEN=dummy\nOTHER=dummy\nMODEL=a\nNOOB_MODEL=b\nNOOB_OLD=\n", Flags{}, nil).Settings()
+	for i, want := range []string{"write it as NOOB_BASE_URL", "NOOB_NETWROK is not a setting", "NOOB_THEME is read only from the environment"} {
+		if len(s.Problems) != 3 || !strings.Contains(s.Problems[i], want) {
+			t.Fatalf("%q", s.Problems)
+		}
+	}
+}
+
+func TestWindowAsPeopleWriteIt(t *testing.T) {
+	for value, want := range map[string]int{"32768": 32768, "32k": 32768, "128 K": 131072, "32,768": 32768, "1_000_000": 1e6, "2k": 0, "32.768": 0, "3,27,68": 0} {
+		if got := configWith(t, "NOOB_CTX="+value, Flags{}, nil).Settings().ChosenWindow(); got != want {
+			t.Errorf("%s is %d", value, got)
+		}
+	}
+}
+
 func TestASavedKeyStaysWithItsEndpoint(t *testing.T) {
 	sentTo := func(c *Config) (urls []string) {
 		for _, url := range []string{"https://a.test/v1", "https://a.test:443/other", "http://a.test/v1", "https://b.test/v1", "http://127.0.0.1:8080/v1"} {

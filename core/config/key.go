@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/netip"
 	"net/url"
+	"strings"
 )
 
 // KeyFor returns the API key to send to an endpoint. A key from the environment
@@ -47,4 +48,14 @@ func Redact(address string) string {
 	u, _ := url.Parse(clean)
 	u.User, u.RawQuery = nil, ""
 	return u.String()
+}
+
+// Token returns the bearer token of noob http from the settings file.
+func (c *Config) Token() string {
+	file, err := c.readFile()
+	if err != nil {
+		return ""
+	}
+	saved, _ := ParseEnv(file.Text)
+	return strings.TrimSpace(saved[TokenKey])
 }

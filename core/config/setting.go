@@ -3,11 +3,8 @@ package config
 import (
 	"errors"
 	"fmt"
-	"net"
-	"net/url"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -112,7 +109,7 @@ var general = []Setting{
 		if strings.ContainsFunc(v, func(r rune) bool { return r < ' ' || r > '~' }) {
 			return errors.New("printable ASCII characters only")
 		}
-		s.key = v
+		s.key = strings.TrimPrefix(v, "Bearer ") // as copied from a header
 		return nil
 	}},
 	{Key: keyKeyURL, Name: "api-key-url", apply: func(s *Settings, v string) error { return parseURL(&s.keyURL, v) }},
@@ -129,7 +126,7 @@ var general = []Setting{
 		s.Reasoning = &on
 		return nil
 	}},
-	{Key: keyWindow, Name: "ctx", Default: "131072", apply: func(s *Settings, v string) error { return parseInt(&s.Window, v, 4096) }},
+	{Key: keyWindow, Name: "ctx", Default: "131072", apply: func(s *Settings, v string) error { return parseWindow(&s.Window, v) }},
 	{Key: "NOOB_AUTODETECT", Name: "autodetect", Default: "on", apply: func(s *Settings, v string) error { return parseBool(&s.Autodetect, v) }},
 	{Key: "NOOB_MEND", Name: "mend", Default: "on", apply: func(s *Settings, v string) error { return parseBool(&s.Mend, v) }},
 	{Key: "NOOB_LOCAL_MODEL", Name: "local-model", apply: func(s *Settings, v string) error {
@@ -170,6 +167,26 @@ var general = []Setting{
 	}},
 }
 
+// TokenKey is the bearer token of noob http, which a project has no say in.
+const TokenKey = "NOOB_API_TOKEN"
+
+var environmentOnly = []string{"NOOB_CONFIG_DIR", "NOOB_EMIT", "NOOB_DEPTH", "NOOB_WEBSEARCH", "NOOB_THEME", "NOOB_DOCK", "NOOB_RAW", "NOOB_BIN"}
+
+// misnamed says what is wrong with a key in a file, if it was meant for noob and has no effect.
+func misnamed(key string, values map[string]string) string {
+	isKey := func(key string) bool { return slices.ContainsFunc(table, func(s Setting) bool { return s.Key == key }) }
+	switch {
+	case isKey(key) || key == TokenKey || values[key] == "":
+	case slices.Contains(environmentOnly, key):
+		return key + " is read only from the environment; export it instead"
+	case strings.HasPrefix(key, "NOOB_"):
+		return fmt.Sprintf("%.40s is not a setting and is ignored; noob config lists them", key)
+	case isKey("NOOB_"+key) && values["NOOB_"+key] == "":
+		return key + " is ignored; write it as NOOB_" + key
+	}
+	return ""
+}
+
 // Find returns the setting with this name or key, in any letter case.
 func Find(name string) (Setting, error) {
 	var names []string
@@ -179,6 +196,9 @@ func Find(name string) (Setting, error) {
 		}
 		names = append(names, s.Name)
 	}
+	if key := "NOOB_" + strings.TrimPrefix(strings.ToUpper(strings.TrimSpace(name)), "NOOB_"); slices.Contains(environmentOnly, key) {
+		return Setting{}, fmt.Errorf("%s cannot be saved; export it in your shell's profile", key)
+	}
 	return Setting{}, fmt.Errorf("there is no setting %.60q; the settings are %s", name, strings.Join(names, ", "))
 }
 
@@ -187,37 +207,6 @@ func (s Setting) refusal(value string, wants error) string {
 		return fmt.Sprintf("%s takes %v", s.Key, wants)
 	}
 	return fmt.Sprintf("%s takes %v, not %.80q", s.Key, wants, value)
-}
-
-func parseBool(into *bool, value string) error {
-	switch strings.ToLower(value) {
-	case "1", "on", "true", "yes":
-		*into = true
-	case "0", "off", "false", "no":
-		*into = false
-	default:
-		return errors.New("on or off")
-	}
-	return nil
-}
-
-func parseInt(into *int, value string, least int) error {
-	n, err := strconv.ParseInt(value, 10, 32)
-	if err != nil || int(n) < least {
-		return fmt.Errorf("a whole number of %d or more", least)
-	}
-	*into = int(n)
-	return nil
-}
-
-func parseList(into *[]string, value, separators string) error {
-	*into = nil
-	for item := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
-		if item = strings.TrimSpace(item); item != "" {
-			*into = append(*into, item)
-		}
-	}
-	return nil
 }
 
 // ToolNames are the tools that a rule can name.
@@ -234,48 +223,4 @@ func parseRules(s *Settings, value string) error {
 	}
 	s.ToolRules = rules
 	return nil
-}
-
-func oneOf(value string, words ...string) error {
-	if !slices.Contains(words, strings.ToLower(value)) {
-		return errors.New(strings.Join(words, " or "))
-	}
-	return nil
-}
-
-// ParseURL tidies a pasted address. Its error says what an address looks like.
-func ParseURL(address string) (base string, err error) {
-	err = parseURL(&base, strings.Trim(address, " \t\r\n\"'"))
-	return base, err
-}
-
-func parseURL(into *string, value string) error {
-	bare := !strings.Contains(value, "://")
-	if bare {
-		value = "http://" + value
-	}
-	u, err := url.Parse(value)
-	if err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https") {
-		return errors.New("an address such as http://localhost:8080/v1")
-	}
-	u.Host, u.Fragment = strings.ToLower(u.Host), ""
-	if bare && isPublic(u) {
-		u.Scheme = "https"
-	}
-	u.Path = strings.TrimRight(u.Path, "/")
-	for _, route := range []string{"/chat/completions", "/completions", "/responses", "/models", "/api/chat"} {
-		if base, ok := strings.CutSuffix(u.Path, route); ok {
-			u.Path = base
-			break
-		}
-	}
-	*into = u.String()
-	return nil
-}
-
-// isPublic tells a provider's name, which must get its key over TLS, from a machine nearby.
-func isPublic(u *url.URL) bool {
-	ending := filepath.Ext(u.Hostname())
-	nearby := slices.Contains([]string{"", ".local", ".lan", ".home", ".internal", ".localhost", ".arpa"}, ending) || net.ParseIP(u.Hostname()) != nil
-	return u.Port() == "443" || (u.Port() == "" && !nearby)
 }

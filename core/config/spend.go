@@ -70,7 +70,7 @@ func (l *Limits) ParseTokens(value string) error {
 	}
 	m := regexp.MustCompile(`^(?:(\d{1,12}|\d{1,3}(?:[,_ ]\d{3}){1,3})|(\d{1,6}(?:\.\d+)?) ?([km]))$`).FindStringSubmatch(strings.ToLower(value))
 	if m != nil {
-		n, _ := strconv.ParseFloat(strings.NewReplacer(",", "", "_", "", " ", "").Replace(m[1]+m[2]), 64)
+		n, _ := strconv.ParseFloat(withoutSeparators(m[1]+m[2]), 64)
 		if n = math.Round(n * map[string]float64{"": 1, "k": 1e3, "m": 1e6}[m[3]]); n > 0 {
 			l.Tokens = int(n)
 			return nil

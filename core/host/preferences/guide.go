@@ -59,7 +59,7 @@ func guide() (all []proto.Setting) {
 	choice("checkpoints", "Checkpoints", "Keep what undo needs.", onOff)
 
 	group = proto.GroupNetwork
-	choice("network", "Mode", "Ask lets commands reach loopback and your package preferencess, and asks about others. Strict allows only the hosts below.", "off strict ask open")
+	choice("network", "Mode", "Ask lets commands reach loopback and your package hosts, and asks about others. Strict allows only the hosts below.", "off strict ask open")
 	field("network-allow", "Allowed hosts", "Separated by commas; * matches any text.", "none")
 
 	group = proto.GroupOther
