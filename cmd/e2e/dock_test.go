@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
 	"image/color"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	uv "github.com/charmbracelet/ultraviolet"
+	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/vt"
 
 	mt "noob/core/model/modeltest"
@@ -46,6 +48,53 @@ func TestDockShowsATurnAndShowsItAgainOnResume(t *testing.T) {
 	e.sees(append(conversation, "╰─", tokens)...)
 	e.press(keyUp)
 	e.sees("│ › fix it")
+}
+
+func TestDockPicksASessionToResume(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, mt.Say("Parsed."), mt.Say("Painted."), mt.Say("Elsewhere."), mt.Say("More."))
+	w.run("", "exec", "mend the parser")
+	w.run("", "exec", "paint the fence")
+	elsewhere := w.command("exec", "mend another project")
+	elsewhere.Dir = t.TempDir()
+	w.finish(elsewhere, "")
+
+	e := w.dock()
+	e.press("/resume nothing\r")
+	e.sees(`there is no saved session "nothing"`)
+	e.press("/resume")
+	e.sees("▸ /resume")
+	e.press("\r")
+	e.sees("▸ paint the fence", "mend the parser")
+	e.press("MEND")
+	if text := e.sees("▸ mend the parser"); strings.Contains(text, "another project") || strings.Contains(text, "fence") {
+		t.Errorf("offers too much:\n%s", text)
+	}
+	e.press("\r")
+	e.sees("resumed", "› mend the parser", "Parsed.")
+	e.press("more\r")
+	if e.sees("More."); w.server.Last().Messages[1].Content != "mend the parser" {
+		t.Errorf("carries on from %q", w.server.Last().Messages[1].Content)
+	}
+}
+
+func TestDockRingsOnlyWithoutTheFocus(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, mt.Say("One."), mt.Use("write", "path", "a", "content", "x"), mt.Say("Two."), mt.Say("Three."))
+	w.env = append(w.env, "NOOB_TOOL_RULES=write=ask", "NOOB_THEME=dark") // the query for the background ends in a bell
+	e := w.dock()
+	for _, step := range []struct {
+		keys, shows string
+		bells       int
+	}{{"one\r", "One.\n\n╭─ done", 0}, {ansi.Blur + "two\r", "[y/N]", 1}, {"n\r", "Two.\n\n╭─ done", 2}, {ansi.Focus + "three\r", "Three.\n\n╭─ done", 2}} {
+		e.press(step.keys)
+		e.sees(step.shows)
+		e.mu.Lock()
+		if bells := bytes.Count(e.raw, []byte("\a")); bells != step.bells {
+			t.Errorf("%d bells at %q", bells, step.shows)
+		}
+		e.mu.Unlock()
+	}
 }
 
 func TestDockQueuesAndHandsTheQueueBack(t *testing.T) {

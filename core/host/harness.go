@@ -65,7 +65,7 @@ func (c *conversation) commands() []slashCommand {
 		return all
 	}
 	// The others act on a model and a context that are the harness's own.
-	shared := strings.Fields("/help /status /config /budget /plan /go /diff /undo /redo /skills /sessions /new /quit /harness")
+	shared := strings.Fields("/help /status /config /budget /plan /go /diff /undo /redo /skills /sessions /resume /new /quit /harness")
 	all = slices.DeleteFunc(all, func(command slashCommand) bool { return !slices.Contains(shared, command.Name) })
 	return slices.Insert(all, 2, guestCommands()...)
 }

@@ -50,6 +50,7 @@ func slashCommands() []slashCommand {
 		{SlashCommand: command("/skills", "[list | add SOURCE | remove NAME | on|off NAME | reload]", "List, install or remove skills"), slow: true, run: manageSkills},
 		{SlashCommand: command("/mcp", "[list | add [--user] NAME URL|COMMAND | remove|on|off|connect NAME]", "List, add or connect MCP servers"), slow: true, run: manageServers},
 		{SlashCommand: command("/sessions", "", "List the saved sessions"), slow: true, run: sessions},
+		{SlashCommand: command("/resume", "ID", "Carry on a saved session here"), run: resume},
 		{SlashCommand: command("/new", "", "Start a new session in this project"), run: func(_ context.Context, c *conversation, _ string) (string, error) {
 			return "", c.host.newSession(&proto.SessionNew{})
 		}},
@@ -193,6 +194,17 @@ func sessions(_ context.Context, c *conversation, _ string) (string, error) {
 		return fmt.Sprintf("%s\nand %d more; noob sessions lists them all", session.Table(listed), more), nil
 	}
 	return session.Table(listed), nil
+}
+
+func resume(_ context.Context, c *conversation, id string) (string, error) {
+	saved, err := c.host.store.List()
+	if err == nil && !slices.ContainsFunc(saved, func(s proto.SavedSession) bool { return s.ID == id }) {
+		err = proto.Fail(proto.KindNotFound, fmt.Sprintf("there is no saved session %.70q", id), "/sessions lists them")
+	}
+	if err != nil {
+		return "", err
+	}
+	return "", c.host.reopen(id, c.project)
 }
 
 func withHelp(list proto.SlashCommands) proto.SlashCommands {

@@ -90,12 +90,7 @@ func editElsewhere(text, project string, opts host.Options) (string, error) {
 	}
 	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
 	cmd := exec.Command("/bin/sh", "-c", editor+` "$1"`, "sh", file.Name())
-	p := policy.New(policy.Real(project), opts.Config.Dir, opts.Config.Settings(), opts.Environ)
-	vars := p.Env.Full()
-	p.DropReachable(vars)
-	for name, value := range vars {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
+	cmd.Env = policy.New(policy.Real(project), opts.Config.Dir, opts.Config.Settings(), opts.Environ).OutsideEnviron()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stdout
 	if err := cmd.Run(); err != nil {
 		return "", fmt.Errorf("%s failed (%w), so the draft is as it was; VISUAL or EDITOR names the editor", editor, err)

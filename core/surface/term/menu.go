@@ -12,7 +12,7 @@ import (
 	"noob/proto/view"
 )
 
-// A menu offers to complete the word at the caret, or to replace the draft by an earlier message.
+// A menu offers to complete the word at the caret, to replace the draft by an earlier message, or a session to resume.
 type menu struct {
 	word      string // that the options are for
 	dismissed string
@@ -21,9 +21,10 @@ type menu struct {
 	searching bool // through the history
 
 	commands []proto.SlashCommand
-	asking   bool // for paths
-	stale    bool // the options are for an earlier word
-	takeNext bool // Tab came before the options did
+	sessions []proto.SavedSession // this project's, while one is being picked
+	asking   bool                 // for paths or sessions
+	stale    bool                 // the options are for an earlier word
+	takeNext bool                 // Tab came before the options did
 }
 
 type option struct{ insert, label, about string }
@@ -37,9 +38,12 @@ func (c *chat) setCommands(list proto.SlashCommands, _ *proto.Failure) {
 	c.menu.commands, c.menu.word = list.Commands, ""
 }
 
-// word is what stands before the caret, if it is a mention or starts a command.
+// word is what stands before the caret, if it is a mention, starts a command or describes a session.
 func (c *chat) word() string {
 	before := c.draft.Before()
+	if picksSession(before) {
+		return before
+	}
 	word := before[len(strings.TrimRightFunc(before, func(r rune) bool { return !unicode.IsSpace(r) })):]
 	if strings.HasPrefix(word, "@") || strings.HasPrefix(word, "/") && word == before {
 		return word
@@ -60,9 +64,12 @@ func (c *chat) refreshMenu() {
 	if word == m.word {
 		return
 	}
-	m.word, m.at, m.stale, m.takeNext = word, 0, strings.HasPrefix(word, "@"), false
-	if m.stale {
-		c.findPaths()
+	if !picksSession(word) {
+		m.sessions = nil
+	}
+	m.word, m.at, m.takeNext = word, 0, false
+	if m.stale = strings.HasPrefix(word, "@") || picksSession(word) && m.sessions == nil; m.stale {
+		c.findOptions()
 		return
 	}
 	m.options = nil
@@ -73,6 +80,8 @@ func (c *chat) refreshMenu() {
 				m.options = append(m.options, option{insert: line, label: textfile.OneLine(line, 300)})
 			}
 		}
+	case picksSession(word):
+		m.options = sessionOptions(m.sessions, word)
 	case word != "":
 		for _, command := range m.commands {
 			o := option{command.Name + " ", command.Name, transcript.Dots(command.Summary, command.Args)}
@@ -85,16 +94,19 @@ func (c *chat) refreshMenu() {
 	}
 }
 
-// findPaths keeps one search under way at most, so fast typing skips the words in between.
-func (c *chat) findPaths() {
+// findOptions keeps one search under way at most, so fast typing skips the words in between.
+func (c *chat) findOptions() {
 	m, word := &c.menu, c.menu.word
 	if m.asking || !m.stale {
 		return
 	}
-	m.asking = true
+	if m.asking = true; picksSession(word) {
+		c.findSessions()
+		return
+	}
 	request(c.link, &proto.FileSearch{Query: word[1:], Limit: maxOptions}, func(found proto.Paths, _ *proto.Failure) {
 		if m.asking = false; word != m.word {
-			c.findPaths()
+			c.findOptions()
 			return
 		}
 		m.options, m.at, m.stale = nil, 0, false
@@ -120,6 +132,11 @@ func (c *chat) menuKey(key string) (taken bool) {
 		m.searching = true
 	case key == "tab" && m.stale:
 		m.takeNext = true
+	case key == "enter" && picksSession(m.word):
+		if open && !m.stale {
+			c.draft.Set(m.options[m.at].insert)
+		}
+		return strings.TrimSpace(c.draft.Text()) == resumeCommand
 	case (key == "esc" || key == "ctrl+c" && m.searching) && (open || m.searching):
 		m.searching, m.dismissed = false, c.word()
 	case !open:
@@ -143,12 +160,15 @@ func (c *chat) menuKey(key string) (taken bool) {
 
 // isWhole reports whether Enter should send the word as it is typed.
 func isWhole(word string, chosen option) bool {
-	return strings.EqualFold(strings.TrimSpace(chosen.insert), word) || strings.EqualFold(word, "/q")
+	return strings.EqualFold(strings.TrimSpace(chosen.insert), word) && !picksSession(chosen.insert) || strings.EqualFold(word, "/q")
 }
 
 func (m *menu) rows(width, most int) (rows []ink.Line) {
 	if m.searching && len(m.options) == 0 && most > 0 {
 		return []ink.Line{ink.Dim.Of("  no earlier message has that")}
+	}
+	if picksSession(m.word) && (m.stale || len(m.options) == 0) && most > 0 {
+		return []ink.Line{ink.Dim.Of(map[bool]string{true: "  looking…", false: "  no other session of this project matches"}[m.stale])}
 	}
 	most = max(min(most, menuRows, len(m.options)), 0)
 	first, labels := max(min(m.at-most/2, len(m.options)-most), 0), 0
