@@ -65,6 +65,13 @@ func (m *Mask) LearnOwn(p *Policy, settings *config.Settings) {
 	m.LearnFile(filepath.Join(p.Project, ".env"))
 }
 
+// LearnNamed takes in a value from a JSON file of settings, if its name or its look says that it is a secret.
+func (m *Mask) LearnNamed(name, value string) {
+	m.learn(name, value, true, name+"=")
+	m.learn(name, value, true, `"`+name+`": "`)
+	m.learn(name, value, true, `"`+name+`":"`)
+}
+
 // learn judges a variable by its name, and in a .env file also by the look of its value.
 func (m *Mask) learn(name, value string, inFile bool, lead string) {
 	if strings.Contains(value, "@") {

@@ -31,6 +31,16 @@ func (p *Policy) DropReachable(vars map[string]string) {
 	}
 }
 
+// OutsideEnviron is the environment for a program that runs outside the sandbox, as exec.Cmd takes it.
+func (p *Policy) OutsideEnviron() []string {
+	vars, environ := p.Env.Full(), []string{}
+	p.DropReachable(vars)
+	for name, value := range vars {
+		environ = append(environ, name+"="+value)
+	}
+	return environ
+}
+
 // Installed finds a program on the user's PATH, and passes over any that a command could have written.
 func (p *Policy) Installed(name string) (path string, found bool) {
 	for _, folder := range filepath.SplitList(p.Env.User("PATH")) {
