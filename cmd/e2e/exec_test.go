@@ -56,6 +56,20 @@ func TestExecJSON(t *testing.T) {
 	}
 }
 
+func TestExecFailsWhenItsAnswerIsLost(t *testing.T) {
+	w := newWorld(t, mt.Say("an answer"))
+	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
+	must(t, err)
+	defer full.Close()
+	var complaint strings.Builder
+	cmd := w.command("exec", "go on")
+	cmd.Stdout, cmd.Stderr = full, &complaint
+	if _ = cmd.Run(); cmd.ProcessState.ExitCode() != 1 || w.server.Last().LastMessage().Content != "go on" {
+		t.Errorf("exit code %d", cmd.ProcessState.ExitCode())
+	}
+	wantIn(t, complaint.String(), "no space left")
+}
+
 func TestExecInterrupted(t *testing.T) {
 	reached := make(chan struct{})
 	w := newWorld(t, mt.Step{Text: "half", Reached: reached, Hold: make(chan struct{})})
@@ -82,6 +96,12 @@ func TestBadStarts(t *testing.T) {
 		{[]string{"exec", "-p", " "}, "no prompt"},
 		{[]string{"--frobnicate"}, "noob --help"},
 		{[]string{"frobnicate"}, "noob --help"},
+		{[]string{"exce"}, "did you mean noob exec?"},
+		{[]string{"-p", "x"}, "noob exec -p TEXT"},
+		{[]string{"--resume"}, "/resume"},
+		{[]string{"config", "unset"}, "usage: noob config unset NAME"},
+		{[]string{"exec", "-p", "fix", "it"}, "in quotes"},
+		{[]string{"exec", "look", "--attach", "gone.png"}, "cannot attach gone.png"},
 		{[]string{"debug"}, "debug prompt"},
 		{[]string{"exec", "-p", "x", "--session", "../up"}, "not a session id"},
 		{[]string{"exec", "-p", "x", "--base-url", "ftp://x"}, "http://localhost:8080/v1"},

@@ -30,10 +30,3 @@ func acpCommand() *cobra.Command {
 	flags.addToBackend(cmd)
 	return cmd
 }
-
-// addToBackend adds the flags of a command whose clients choose the sessions.
-func (f *sessionFlags) addToBackend(cmd *cobra.Command) {
-	f.addEndpointTo(cmd)
-	cmd.Flags().BoolVar(&f.Yolo, "yolo", false, "run commands and file tools without the sandbox")
-	cmd.ValidArgsFunction = cobra.NoFileCompletions
-}

@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"noob/core/config"
-	"noob/core/host"
-	"noob/core/session"
 	"noob/proto"
 )
 
@@ -38,9 +37,7 @@ func Main(version string) int {
 	root := rootCommand()
 	addVersion(root, version)
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(explainFlag)
 	root.SetGlobalNormalizationFunc(func(flags *pflag.FlagSet, name string) pflag.NormalizedName {
 		if (name == "session" || name == "restore") && flags.Lookup("resume") != nil {
 			name = "resume"
@@ -54,6 +51,7 @@ func Main(version string) int {
 		}
 	}
 
+	explainArgs(root)
 	err := root.Execute()
 	if err == nil {
 		return 0
@@ -78,69 +76,43 @@ func addVersion(root *cobra.Command, version string) {
 	}
 }
 
-// sessionFlags are the flags of every command that holds a conversation.
-type sessionFlags struct {
-	config.Flags
-	resume  string
-	verbose bool
-	plan    bool
-	harness host.HarnessOptions
-}
-
-func (f *sessionFlags) addTo(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	f.addEndpointTo(cmd)
-	flags.StringVar(&f.resume, "resume", "", "carry on the session with this `id`, or this project's \"latest\"")
-	flags.BoolVar(&f.plan, "plan", false, "start in plan mode, in which the model can change nothing")
-	flags.BoolVar(&f.verbose, "verbose", false, "print what commands print, as they run")
-	flags.BoolVar(&f.Yolo, "yolo", false, "run commands and file tools without the sandbox")
-	f.addHarnessTo(cmd)
-	cmd.ValidArgsFunction = cobra.NoFileCompletions
-	_ = cmd.RegisterFlagCompletionFunc("resume", completeSessions) // the flag exists
-}
-
-func (f *sessionFlags) addEndpointTo(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.Model, "model", "", "the model's `name`")
-	cmd.Flags().StringVar(&f.BaseURL, "base-url", "", "the endpoint's `URL`, such as http://localhost:8080/v1")
-}
-
-func (f *sessionFlags) options() (host.Options, error) {
-	own, guest := f.splitByHarness()
-	cfg, err := config.Open(own, os.Getenv)
-	if err != nil {
-		return host.Options{}, err
-	}
-	dir, err := os.Getwd()
-	if err != nil {
-		return host.Options{}, fmt.Errorf("the current folder is gone (%w); change to a project's folder", err)
-	}
-	return host.Options{Config: cfg, Environ: os.Environ(), Workspace: dir, Resume: f.resume, Plan: f.plan, Harness: guest, EmitLog: os.Getenv("NOOB_EMIT")}, nil
-}
-
-func openStore() (session.Store, error) {
-	cfg, err := config.Open(config.Flags{}, os.Getenv)
-	if err != nil {
-		return session.Store{}, err
-	}
-	return session.NewStore(cfg.Dir), nil
-}
-
-func completeSessions(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	completions := []cobra.Completion{session.Latest}
-	if store, err := openStore(); err == nil {
-		saved, _ := store.List()
-		saved = saved[:min(len(saved), 50)]
-		store.Describe(saved)
-		for _, s := range saved {
-			completions = append(completions, cobra.CompletionWithDesc(s.ID, proto.Plain(s.Title)))
-		}
-	}
-	return completions, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
-}
-
 func noArgs(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s does not take %q; see %[1]s --help", cmd.CommandPath(), args[0])
+	remedy := "see " + cmd.CommandPath() + " --help"
+	cmd.SuggestionsMinimumDistance = 2
+	if near := cmd.SuggestionsFor(args[0]); near != nil {
+		remedy = "did you mean " + cmd.CommandPath() + " " + near[0] + "?"
+	} else if !cmd.HasParent() {
+		remedy = oneTurn + ", or " + remedy
+	}
+	return fmt.Errorf("%s does not take %.60q; %s", cmd.CommandPath(), args[0], remedy)
+}
+
+const oneTurn = "send one message with noob exec -p TEXT"
+
+// explainArgs replaces cobra's counts of arguments by the command's usage.
+func explainArgs(cmd *cobra.Command) {
+	if check := cmd.Args; check != nil && strings.Contains(cmd.Use, " ") {
+		cmd.Args = func(cmd *cobra.Command, args []string) error {
+			if check(cmd, args) != nil {
+				return fmt.Errorf("usage: %s; see %s --help", cmd.UseLine(), cmd.CommandPath())
+			}
+			return nil
+		}
+	}
+	for _, sub := range cmd.Commands() {
+		explainArgs(sub)
+	}
+}
+
+func explainFlag(cmd *cobra.Command, err error) error {
+	remedy := "see " + cmd.CommandPath() + " --help"
+	if lacking, ok := errors.AsType[*pflag.ValueRequiredError](err); ok && lacking.GetFlag().Name == "resume" && !cmd.HasParent() {
+		remedy = "give an id or latest, or start noob and pick one with /resume"
+	} else if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && !cmd.HasParent() && slices.Contains([]string{"p", "prompt"}, unknown.GetSpecifiedName()) {
+		remedy = oneTurn
+	}
+	return fmt.Errorf("%w; %s", err, remedy)
 }

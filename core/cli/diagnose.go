@@ -61,12 +61,7 @@ func tokensCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tokens PATH...",
 		Short: "Count files' tokens with the server's tokenizer; - is standard input",
-		Args: func(_ *cobra.Command, paths []string) error {
-			if len(paths) == 0 {
-				return errors.New("name the files to count, or - for standard input")
-			}
-			return nil
-		},
+		Args:  cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			opts, _, err := currentPolicy(&flags)
 			if err != nil {

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"noob/core/host"
-	"noob/core/policy"
 	"noob/core/prompt"
 	"noob/core/surface/printer"
 	"noob/core/trust"
@@ -18,16 +17,6 @@ import (
 )
 
 func init() { register(trustCommand, debugCommand) }
-
-func currentPolicy(flags *sessionFlags) (host.Options, *policy.Policy, error) {
-	opts, err := flags.options()
-	if err != nil {
-		return opts, nil, err
-	}
-	project := policy.Real(opts.Workspace)
-	trust.Apply(opts.Config, project, project)
-	return opts, policy.New(project, opts.Config.Dir, opts.Config.Settings(), opts.Environ), nil
-}
 
 func trustCommand() *cobra.Command {
 	var revoke bool

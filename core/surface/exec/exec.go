@@ -2,8 +2,10 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 
 	"noob/core/host"
@@ -16,6 +18,7 @@ import (
 const (
 	Done        = 0
 	Failed      = 1
+	BadStart    = 2
 	Interrupted = 130
 )
 
@@ -29,12 +32,17 @@ type Run struct {
 }
 
 // Do runs the turn until it ends, or until the context does that is asked for once the session is open.
-// The error is that of a failed start.
+// The error is that of a failed start, or of an answer that could not be written.
 func (r Run) Do(stopped func() context.Context, opts host.Options) (outcome int, err error) {
-	text := &printer.Printer{Answer: printer.Safe(r.Out), Progress: r.Errors, Verbose: r.Verbose}
+	file := &watchedWriter{Writer: r.Out}
+	var out io.Writer = file
+	if printer.IsTerminal(r.Out) {
+		out = printer.Safe(r.Out)
+	}
+	text := &printer.Printer{Answer: out, Progress: r.Errors, Verbose: r.Verbose}
 	objects := &jsonPrinter{out: json.NewEncoder(io.Discard)}
 	if r.JSON {
-		text.Answer, objects.out = io.Discard, json.NewEncoder(printer.Safe(r.Out))
+		text.Answer, objects.out = io.Discard, json.NewEncoder(out)
 		objects.out.SetEscapeHTML(false)
 	}
 	opts.Unattended = true
@@ -54,13 +62,28 @@ func (r Run) Do(stopped func() context.Context, opts host.Options) (outcome int,
 	})
 	if err != nil {
 		objects.print(&proto.Error{Line: err.Error()})
-		return Failed, err
+		return BadStart, err
 	}
 	ctx := stopped()
 	h.Send(&proto.PromptSubmit{Text: r.Prompt, Files: r.Files})
 	defer context.AfterFunc(ctx, h.Abort)()
 	h.Close()
+	if file.err != nil {
+		return Failed, fmt.Errorf("the answer could not be written (%w); noob sessions show prints what was saved", file.err)
+	}
 	return outcome, nil
+}
+
+// A watchedWriter remembers its first failure.
+type watchedWriter struct {
+	io.Writer
+	err error
+}
+
+func (w *watchedWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	w.err = cmp.Or(w.err, err)
+	return n, err
 }
 
 // jsonPrinter writes the events of exec --json, which are older and fewer than frames.

@@ -17,6 +17,7 @@ func UsageOf(t proto.Tokens) *Usage { return &Usage{t.Prompt, t.Completion, t.Ca
 type Outcome struct {
 	Usage Usage // of every request, those of sub-agents too
 
+	spent   proto.Tokens
 	answer  []byte
 	settled int // how much of it a retraction leaves
 }
@@ -27,7 +28,8 @@ func (o *Outcome) Answer() string { return string(o.answer) }
 // See takes in the next event.
 func (o *Outcome) See(event proto.Event) {
 	if spent, ok := Unwrap(event).(*proto.Usage); ok {
-		o.Usage.add(spent.Usage)
+		o.spent = o.spent.Plus(spent.Usage)
+		o.Usage = *UsageOf(o.spent)
 	}
 	switch e := event.(type) {
 	case *proto.TextDelta:
@@ -44,22 +46,10 @@ func (o *Outcome) See(event proto.Event) {
 	}
 }
 
-func (u *Usage) add(t proto.Tokens) {
-	u.Prompt, u.CachedPrompt, u.Completion = u.Prompt+t.Prompt, u.CachedPrompt+t.CachedPrompt, u.Completion+t.Completion
-	if t.Cost != nil && u.Cost != nil {
-		u.Cost = new(*u.Cost + *t.Cost)
-	} else if t.Cost != nil {
-		u.Cost = t.Cost
-	}
-}
-
 // Unwrap returns the event that a sub-agent's event holds, and any other as it is.
 func Unwrap(event proto.Event) proto.Event {
 	if wrapper, ok := event.(*proto.AgentEvent); ok {
-		frame, _ := proto.Decode(wrapper.Event)
-		if inner, ok := frame.(proto.Event); ok {
-			return Unwrap(inner)
-		}
+		return Unwrap(wrapper.Inner())
 	}
 	return event
 }
