@@ -53,6 +53,7 @@ func TestDockShowsATurnAndShowsItAgainOnResume(t *testing.T) {
 func TestDockPicksASessionToResume(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, mt.Say("Parsed."), mt.Say("Painted."), mt.Say("Elsewhere."), mt.Say("More."))
+	w.server.ExpectConversations()
 	w.run("", "exec", "mend the parser")
 	w.run("", "exec", "paint the fence")
 	elsewhere := w.command("exec", "mend another project")
@@ -72,6 +73,7 @@ func TestDockPicksASessionToResume(t *testing.T) {
 	}
 	e.press("\r")
 	e.sees("resumed", "› mend the parser", "Parsed.")
+	w.server.NewConversation()
 	e.press("more\r")
 	if e.sees("More."); w.server.Last().Messages[1].Content != "mend the parser" {
 		t.Errorf("carries on from %q", w.server.Last().Messages[1].Content)
@@ -337,7 +339,7 @@ func TestDockResumesTheEndOfALongSessionOnATerminalThatAnswersNoQuery(t *testing
 	w := newWorld(t)
 	w.longSession(400)
 	term := w.onTerminal(w.dockCommand("--resume", "long"), 80, 24)
-	for _, part := range []string{"earlier items not shown", "question 350.", "answer 400."} {
+	for _, part := range []string{"noob sessions show long", "question 350.", "answer 400."} {
 		term.await(part)
 	}
 	if term.quit(); strings.Contains(term.screen, "question 1.") {

@@ -82,7 +82,7 @@ func noArgs(cmd *cobra.Command, args []string) error {
 	}
 	remedy := "see " + cmd.CommandPath() + " --help"
 	cmd.SuggestionsMinimumDistance = 2
-	if near := cmd.SuggestionsFor(args[0]); near != nil {
+	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
 		remedy = "did you mean " + cmd.CommandPath() + " " + near[0] + "?"
 	} else if !cmd.HasParent() {
 		remedy = oneTurn + ", or " + remedy

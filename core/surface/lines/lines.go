@@ -51,7 +51,7 @@ func (r *Run) Do(ctx context.Context, opts host.Options) (err error) {
 		r.lines = make(chan string, maxTypedAhead)
 	}
 	r.offers, r.replies = make(chan *proto.ModelOffer, 1), make(chan *proto.Reply, 1)
-	opts.Interactive, opts.Unattended = r.terminal, !r.terminal
+	opts.Interactive, opts.Unattended, opts.ReplayBytes = r.terminal, !r.terminal, printer.ReplayBytes
 	if r.host, err = host.New(opts, r.sink()); err != nil {
 		return err
 	}
@@ -117,6 +117,8 @@ func (r *Run) sink() func(proto.Event) {
 			}
 		case *proto.Reply:
 			r.replies <- e
+		case *proto.ReplaySkip:
+			fmt.Fprintln(out, "… "+printer.Earlier(id))
 		case *proto.UserEcho:
 			fmt.Fprintln(out, "› "+e.Text)
 		case *proto.TurnStart:

@@ -62,6 +62,14 @@ func Offered(offer *proto.ModelOffer) string {
 	return cmp.Or(offer.Problem, "from a GGUF file or a Hugging Face name")
 }
 
+// ReplayBytes is as much of a resumed session as it takes to fill a terminal's scrollback.
+const ReplayBytes = 4 << 20
+
+// Earlier stands for the part of a session that is not shown again.
+func Earlier(id string) string {
+	return "the start is not shown; noob sessions show " + id + " prints it all"
+}
+
 // Print shows one event.
 func (p *Printer) Print(event proto.Event) {
 	if p.prefilling {

@@ -77,6 +77,7 @@ const closePatience = 2 * time.Second
 func Run(ctx context.Context, opts host.Options, interrupts <-chan os.Signal, verbose bool) (interrupted bool, err error) {
 	c := &chat{opts: opts, loop: newLoop(ctx, screen.New(os.Stdin, os.Stdout))}
 	c.Verbose, opts.Interactive, opts.Detach = verbose, true, true
+	opts.ReplayBytes = printer.ReplayBytes
 	c.link = newLink(opts, func(msg any) { c.loop.program.Send(msg) })
 	request(c.link, &proto.CommandList{}, c.setCommands)
 	defer context.AfterFunc(ctx, func() { c.loop.program.Send(hostQuit{}) })()

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"noob/core/surface/printer"
 	"noob/core/surface/term/ink"
 	"noob/core/surface/term/markdown"
 	"noob/proto"
@@ -141,22 +142,27 @@ func (t *Transcript) agentEnded(id string) {
 // replayRows is about as much as terminals keep by default.
 const replayRows = 2000
 
-// keepTheEnd drops the start of a long replay, which would only scroll past.
+// keepTheEnd drops the start of a long replay, which would only scroll past, and says so.
 func (t *Transcript) keepTheEnd() {
-	rows, first := 0, slices.IndexFunc(t.waiting, func(e *entry) bool { return len(t.Items) > 0 && e.item == t.Items[0] })
-	for i, e := range slices.Backward(t.waiting) {
-		if rows++; e.item == nil || e.item.Kind == view.Reasoning {
-			continue
-		}
-		rows += strings.Count(e.item.Text(), "\n") + len(e.item.Text())/200
-		if e.item.Call != nil {
-			rows += 8 * len(e.item.Call.Edits)
-		}
-		if rows > replayRows && first >= 0 && first < i {
-			left := view.Plural(i-first, "earlier item") + " not shown; the window shows the whole session"
-			t.waiting = slices.Replace(t.waiting, first, i, &entry{aside: func(width int) []ink.Line { return ink.Dim.Block(left, width, ink.Dim.Of("… ")) }})
-			return
-		}
+	first := slices.IndexFunc(t.waiting, func(e *entry) bool { return len(t.Items) > 0 && e.item == t.Items[0] })
+	from := len(t.waiting)
+	for rows := 0; from > max(first, 0) && rows <= replayRows; from-- {
+		rows += t.waiting[from-1].likelyRows()
+	}
+	if first >= 0 && (from > first || t.Session.Skipped > 0) {
+		text := printer.Earlier(t.Session.ID)
+		t.waiting = slices.Replace(t.waiting, first, from, &entry{aside: func(width int) []ink.Line { return ink.Dim.Block(text, width, ink.Dim.Of("… ")) }})
+	}
+}
+
+func (e *entry) likelyRows() int {
+	switch it := e.item; {
+	case it == nil || it.Kind == view.Reasoning:
+		return 1
+	case it.Call != nil:
+		return 1 + 8*len(it.Call.Edits)
+	default:
+		return 1 + strings.Count(it.Text(), "\n") + len(it.Text())/200
 	}
 }
 
