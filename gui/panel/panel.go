@@ -10,7 +10,6 @@ import (
 
 	"noob/gui/theme"
 	"noob/proto"
-	"noob/proto/quickjson"
 	"noob/proto/view"
 )
 
@@ -59,7 +58,7 @@ func Request[T any](core Core, cmd proto.Command, done func(T, error)) {
 	core.Request(cmd, func(raw json.RawMessage, err error) {
 		var result T
 		if err == nil && len(raw) > 0 {
-			if err = quickjson.Unmarshal(raw, &result); err != nil {
+			if err = json.Unmarshal(raw, &result); err != nil {
 				err = fmt.Errorf("the agent's answer to %s is unreadable (%w); check that noob and no0b are the same version", proto.TypeOf(cmd), err)
 			}
 		}
