@@ -1,5 +1,3 @@
-//go:build (linux || freebsd || openbsd) && !android && !nox11
-
 package window
 
 /*

@@ -1,10 +1,7 @@
-//go:build (linux || freebsd || openbsd) && !android && !noopengl
-
 package window
 
 /*
-#cgo linux pkg-config: egl
-#cgo freebsd openbsd LDFLAGS: -lEGL
+#cgo pkg-config: egl
 #define EGL_NO_X11
 #include <EGL/egl.h>
 #include <EGL/eglext.h>

@@ -1,0 +1,155 @@
+package window
+
+import (
+	"context"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"gioui.org/app"
+	"gioui.org/io/event"
+	"gioui.org/io/system"
+	"gioui.org/op"
+	"gioui.org/text"
+
+	"noob/gui/theme"
+)
+
+// frameGap paces the frames that the core causes, which leaves the GPU to the model.
+// With the ticks of clocks and the caret, it comes to 30 a second.
+const frameGap = time.Second / 28
+
+// loadingGap paces them while a log or a saved session is read, which drawing would hold up.
+const loadingGap = time.Second / 4
+
+// withheld is how long a frame can fail to come before the window counts as out of
+// sight, of which Wayland gives no other sign.
+const withheld = 3 * time.Second
+
+// A display shows a Window on the desktop.
+type display struct {
+	*Window
+	native *app.Window
+	theme  func() *theme.Theme
+	shaper chan *text.Shaper // with the system's fonts, once they are read
+	ops    op.Ops
+	title  string
+
+	pumped  time.Time // by a frame, or without one
+	drawn   time.Time
+	awaited time.Time // since when a frame has been, or zero
+	started sync.Once
+
+	view    app.ViewEvent
+	bare    bool // the desktop draws no title bar
+	bar     titleBar
+	opacity float32 // as last set
+	mapped  chan bool
+}
+
+// settle does what the first frame need not wait for.
+func (d *display) settle() {
+	debug.SetGCPercent(gcPercent)
+	go func() { d.shaper <- theme.FullShaper() }()
+}
+
+func (d *display) loop(ctx context.Context, woken <-chan struct{}) error {
+	// Gio's events come by a goroutine of their own, so that the core is heard
+	// even while the window is hidden and has no frames.
+	events, handled := make(chan event.Event), make(chan struct{})
+	go func() {
+		for {
+			events <- d.native.Event()
+			<-handled
+		}
+	}()
+	var due <-chan time.Time
+	for !d.Quit() {
+		select {
+		case <-ctx.Done():
+			return nil
+		case e := <-events:
+			if end, ok := e.(app.DestroyEvent); ok {
+				return end.Err
+			}
+			d.handle(e)
+			handled <- struct{}{}
+		case mapped := <-d.mapped:
+			d.SetHidden(!mapped)
+			d.native.Invalidate()
+		case d.theme().Shaper = <-d.shaper:
+			d.native.Invalidate()
+		case <-woken:
+			if due == nil {
+				due = time.After(time.Until(d.pumped.Add(frameGap)))
+			}
+		case now := <-due:
+			due = nil
+			d.refresh(now)
+		}
+	}
+	return nil
+}
+
+// refresh takes in what has arrived, and asks for a frame if that would show it.
+func (d *display) refresh(now time.Time) {
+	d.pumped = now
+	if d.Pump(now); d.Title() == d.title && (d.hidden || d.loading() && now.Sub(d.drawn) < loadingGap) {
+		return
+	}
+	if d.awaited.IsZero() {
+		d.awaited = now
+	} else if now.Sub(d.awaited) > withheld {
+		d.dock.SetHidden(true) // until the next frame
+	}
+	d.native.Invalidate()
+}
+
+func (d *display) handle(e event.Event) {
+	switch e := e.(type) {
+	case app.ViewEvent:
+		d.view, d.settings.Appearance.CanFade = e, canFade(e)
+		if watchMapping(e, d.mapped); onWayland(e) {
+			d.native.Option(app.Decorated(false)) // a compositor that draws a title bar still does
+		}
+	case app.ConfigEvent:
+		if e.Config.Focused && !d.Focused { // the file may have been edited meanwhile
+			d.conf.Reload()
+			d.native.Invalidate()
+		}
+		d.Focused, d.bar.maximised = e.Config.Focused, e.Config.Mode == app.Maximized
+		d.bare = !e.Config.Decorated && e.Config.Mode != app.Fullscreen
+	case app.FrameEvent:
+		d.draw(e)
+	}
+}
+
+func (d *display) draw(e app.FrameEvent) {
+	d.pumped, d.drawn, d.awaited = e.Now, e.Now, time.Time{}
+	var asked system.Action
+	switch gtx := app.NewContext(&d.ops, e); {
+	case d.hidden: // an empty frame asks for no other, which stops every clock and caret
+	case d.bare && onWayland(d.view):
+		asked = d.bar.Layout(gtx, d.theme(), d.Title(), d.Layout)
+	default:
+		d.Layout(gtx, d.theme())
+	}
+	if opacity := d.conf.WindowOpacity(); opacity != d.opacity {
+		d.opacity = opacity
+		fade(d.view, opacity)
+	}
+	e.Frame(&d.ops)
+	d.started.Do(d.settle)
+	if title := d.Title(); title != d.title {
+		d.title = title
+		d.native.Option(app.Title(title))
+	}
+	if asked != 0 {
+		d.native.Perform(asked)
+	}
+}
+
+func onWayland(view app.ViewEvent) bool {
+	wayland, ok := view.(app.WaylandViewEvent)
+	return ok && wayland.Valid()
+}
