@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -230,6 +231,23 @@ func BenchmarkDockPickSession(b *testing.B) {
 			inDock(b, w, func(term *terminal) {
 				term.press("/resume task7.")
 				skipTo(b, term.keyboard, "Task7.")
+			})
+		})
+	}
+}
+
+// BenchmarkDockMention takes a large project from NOOB_BENCH_TREE, or else Go's own source.
+func BenchmarkDockMention(b *testing.B) {
+	w := newWorld(b)
+	root, err := exec.Command("go", "env", "GOROOT").Output()
+	must(b, err)
+	w.project = cmp.Or(os.Getenv("NOOB_BENCH_TREE"), strings.TrimSpace(string(root)))
+	w.serveReplies(func(_ []byte, delta func(map[string]any)) { delta(map[string]any{"content": lastWord}) })
+	for _, c := range [][3]string{{"offer", "@readme", "README.md"}, {"send", "\x1b[200~see @README.md, please\x1b[201~\r", lastWord}} {
+		b.Run(c[0], func(b *testing.B) {
+			inDock(b, w, func(term *terminal) {
+				term.press(c[1])
+				skipTo(b, term.keyboard, c[2])
 			})
 		})
 	}

@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"noob/core/sandbox"
 )
 
 // The program starts three times: outside, inside with the right to raise
@@ -36,7 +38,7 @@ func Enter() error {
 	case stageInside:
 		return onlyLoopback()
 	case stageRaising:
-		if err := raiseLoopback(); err != nil {
+		if err := sandbox.RaiseLoopback(); err != nil {
 			return fmt.Errorf("%w: %w", ErrRefused, err)
 		}
 		runtime.LockOSThread() // capabilities belong to a thread
@@ -71,20 +73,6 @@ func runInside(self string) error {
 	_ = cmd.Wait() // the code says it
 	os.Exit(cmd.ProcessState.ExitCode())
 	return nil
-}
-
-func raiseLoopback() error {
-	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return err
-	}
-	defer unix.Close(socket)
-	request, err := unix.NewIfreq("lo")
-	if err != nil {
-		return err
-	}
-	request.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK | unix.IFF_RUNNING)
-	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
 }
 
 // onlyLoopback keeps a stray variable from passing for isolation.

@@ -18,7 +18,7 @@ import (
 )
 
 // The editor does these itself, and would lose track of a session that noob replaced.
-var editorsOwn = []string{"/new", "/sessions", "/harness", "/rewind", "/quit", "/q", "/exit"}
+var editorsOwn = []string{"/new", "/sessions", "/resume", "/harness", "/rewind", "/quit", "/q", "/exit"}
 
 // commandFor turns a prompt into a command. tidy removes the files that pasted images were put in.
 func commandFor(blocks []sdk.ContentBlock) (cmd proto.Command, tidy func(), err error) {

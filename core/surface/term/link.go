@@ -149,15 +149,24 @@ func (l *link) submit(text string, mentions [][3]string, done func(struct{}, *pr
 	l.jobs.put(func() {
 		prompt := &proto.PromptSubmit{Text: text}
 		for _, spellings := range mentions {
-			found := make(chan []string, 1)
-			call(l, &proto.FileSearch{Query: spellings[1]}, func(r proto.Paths, _ *proto.Failure) { found <- r.Paths })
-			paths := <-found
-			if i := slices.IndexFunc(spellings[:], func(path string) bool { return slices.Contains(paths, path) }); i >= 0 && !slices.Contains(prompt.Files, spellings[i]) {
-				prompt.Files = append(prompt.Files, spellings[i])
+			if path := l.findMention(spellings); path != "" && !slices.Contains(prompt.Files, path) {
+				prompt.Files = append(prompt.Files, path)
 			}
 		}
 		call(l, prompt, onScreen(l, done))
 	})
+}
+
+// findMention is for jobs. Asked for one path that exists, the host does not list the project.
+func (l *link) findMention(spellings [3]string) string {
+	for _, query := range slices.Compact([]string{spellings[1], spellings[0]}) {
+		found := make(chan []string, 1)
+		call(l, &proto.FileSearch{Query: query, Limit: 1}, func(r proto.Paths, _ *proto.Failure) { found <- r.Paths })
+		if paths := <-found; len(paths) > 0 && slices.Contains(spellings[:], paths[0]) {
+			return paths[0]
+		}
+	}
+	return ""
 }
 
 // retract takes back so many queued prompts, the newest first.

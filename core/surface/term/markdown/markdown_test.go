@@ -42,6 +42,7 @@ var cases = []struct {
 	{10, "日本語の文章です。次の文", "日本語の文\n章です。次\nの文"},
 	{20, "{\n  \"__a__\": \"\\\\*b*\"\n}\n*c*", "{\n  \"__a__\": \"\\\\*b*\"\n}\nc"},
 	{20, "a | b\nplain", "a | b\nplain"},
+	{40, "a|b\n-|-\n`x | y`|z\n`|`", "a     │ b\n──────┼──\nx | y │ z\n`     │ `"},
 	{40, wide, "Name │ 説明                   │   n\n─────┼────────────────────────┼────\na|b  │ 日本語 🚀              │   1\nc    │ some longer words here │ 200"},
 	{25, wide, "Name │ 説明         │   n\n─────┼──────────────┼────\na|b  │ 日本語 🚀    │   1\n─────┼──────────────┼────\nc    │ some longer  │ 200\n     │ words here   │"},
 	{18, wide, "Name: a|b\n説明: 日本語 🚀\nn: 1\n───\nName: c\n説明: some longer\n  words here\nn: 200"},

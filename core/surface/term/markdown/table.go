@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"noob/core/surface/term/ink"
+	"noob/core/textfile"
 )
 
 // A table is shown once it has ended, since its last row may widen a column.
@@ -16,8 +17,14 @@ type table struct {
 // A cell has a line for each <br>.
 type cell []ink.Line
 
-func cells(line string) []string {
+var codeSpan = textfile.Pattern("`[^`]*`")
+
+// cells splits a row. Models often leave a | inside code unescaped, which shows as more cells than the table has columns.
+func cells(line string, columns int) []string {
 	line = strings.ReplaceAll(strings.TrimSpace(line), `\|`, "\n")
+	if strings.Count(strings.Trim(line, "|"), "|") >= columns {
+		line = codeSpan().ReplaceAllStringFunc(line, func(code string) string { return strings.ReplaceAll(code, "|", "\n") })
+	}
 	texts := strings.Split(strings.TrimSuffix(strings.TrimPrefix(line, "|"), "|"), "|")
 	for i, text := range texts {
 		texts[i] = strings.TrimSpace(strings.ReplaceAll(text, "\n", "|"))
@@ -27,7 +34,7 @@ func cells(line string) []string {
 
 // newTable returns nil unless the two lines start a table.
 func newTable(header, under string) *table {
-	t := &table{rules: cells(under)}
+	t := &table{rules: cells(under, 0)}
 	if !strings.Contains(under, "|") || strings.Trim(under, " \t|:-") != "" || !strings.Contains(under, "-") {
 		return nil
 	}
@@ -41,7 +48,7 @@ func (t *table) add(line string) {
 		style = ink.Bold
 	}
 	var row []cell
-	for _, text := range cells(line) {
+	for _, text := range cells(line, len(t.rules)) {
 		var c cell
 		for part := range strings.SplitSeq(strings.ReplaceAll(strings.ReplaceAll(text, "<br/>", "<br>"), "<br />", "<br>"), "<br>") {
 			c = append(c, inline(part, style))
