@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-
-	"noob/proto/quickjson"
 )
 
 // Decode parses one line. A field that is missing or of the wrong type is left
@@ -22,21 +20,16 @@ func Decode(line []byte) (Frame, error) {
 	if t := typeByName[name]; t != nil && version <= Version {
 		f = t.new()
 	} else {
-		f = &Unknown{}
+		f = &Unknown{Type: name}
 	}
-	if err := quickjson.Unmarshal(line, f); err != nil {
+	if err := json.Unmarshal(line, f); err != nil {
 		if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); !mistyped {
 			return nil, notJSON(err)
 		}
 		dropMistypedFailure(f, line)
 	}
-	switch f := f.(type) {
-	case *Unknown:
-		f.Type = name
-	case *AgentState:
-		if !f.State.Ended() && f.State != JobQueued && f.State != JobRunning {
-			f.State = JobUnknown
-		}
+	if s, ok := f.(*AgentState); ok && !s.State.Ended() && s.State != JobQueued && s.State != JobRunning {
+		s.State = JobUnknown
 	}
 	return f, nil
 }

@@ -3,6 +3,7 @@ package tail
 import (
 	"bytes"
 	"encoding/json"
+	"sync"
 
 	"noob/proto"
 )
@@ -15,20 +16,26 @@ type splitter struct {
 }
 
 func (s *splitter) add(piece []byte, u *Update) {
-	for line := range bytes.Lines(piece) {
-		whole := line[len(line)-1] == '\n'
-		if whole && len(s.half) == 0 && !s.tooLong {
-			s.decode(line, u)
-			continue
+	if len(s.half) > 0 || s.tooLong {
+		end := bytes.IndexByte(piece, '\n') + 1
+		if end == 0 {
+			s.hold(piece)
+			return
 		}
-		if s.tooLong = s.tooLong || len(s.half)+len(line) > proto.MaxLine; s.tooLong {
-			s.half = nil
-		} else {
-			s.half = append(s.half, line...)
-		}
-		if whole {
-			s.end(u)
-		}
+		s.hold(piece[:end])
+		s.end(u)
+		piece = piece[end:]
+	}
+	whole := bytes.LastIndexByte(piece, '\n') + 1
+	s.decode(piece[:whole], u)
+	s.hold(piece[whole:])
+}
+
+func (s *splitter) hold(part []byte) {
+	if s.tooLong = s.tooLong || len(s.half)+len(part) > proto.MaxLine; s.tooLong {
+		s.half = nil
+	} else {
+		s.half = append(s.half, part...)
 	}
 }
 
@@ -48,16 +55,40 @@ func (s *splitter) pause(u *Update) {
 	}
 }
 
+// shareSize is what one goroutine decodes, so that a long log is read on all cores.
+const shareSize = 16 << 10
+
+func (s *splitter) decode(lines []byte, u *Update) {
+	var shares []*Update
+	var decoding sync.WaitGroup
+	for len(lines) > 0 {
+		_, rest, _ := bytes.Cut(lines[min(shareSize, len(lines)):], []byte("\n"))
+		part, share := lines[:len(lines)-len(rest)], &Update{}
+		lines, shares = rest, append(shares, share)
+		decoding.Go(func() {
+			for line := range bytes.Lines(part) {
+				share.addLine(bytes.TrimSpace(line))
+			}
+		})
+	}
+	decoding.Wait()
+	for _, share := range shares {
+		for _, event := range share.Events {
+			s.names.name(event)
+		}
+		u.Events, u.Skipped = append(u.Events, share.Events...), u.Skipped+share.Skipped
+	}
+}
+
 // A writer that dies in mid-line leaves its scrap ahead of the next writer's frame.
 const maxScraps = 8
 
-func (s *splitter) decode(line []byte, u *Update) {
-	if line = bytes.TrimSpace(line); len(line) == 0 {
+func (u *Update) addLine(line []byte) {
+	if len(line) == 0 {
 		return
 	}
 	frame, err := proto.Decode(line)
-	event, ok := frame.(proto.Event)
-	if !ok {
+	if _, ok := frame.(proto.Event); !ok {
 		u.Skipped++
 	}
 	for scraps := 0; err != nil && scraps < maxScraps; scraps++ {
@@ -67,10 +98,8 @@ func (s *splitter) decode(line []byte, u *Update) {
 		}
 		line = line[1+next:]
 		frame, err = proto.Decode(line)
-		event, ok = frame.(proto.Event)
 	}
-	if ok {
-		s.names.name(event)
+	if event, ok := frame.(proto.Event); ok {
 		u.Events = append(u.Events, event)
 	}
 }

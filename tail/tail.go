@@ -26,7 +26,7 @@ type Update struct {
 // Follow delivers a log from its first line, and then as it grows, until ctx
 // ends. It waits for a file that does not exist. The path "-" is standard
 // input, whose end is the log's. Calls of deliver come one at a time, and
-// reading waits for each.
+// reading keeps at most one Update ahead of them.
 func Follow(ctx context.Context, path string, deliver func(Update)) error {
 	if path == "-" {
 		return Read(ctx, os.Stdin, deliver)
@@ -41,29 +41,37 @@ func Read(ctx context.Context, in io.Reader, deliver func(Update)) error {
 	return stream(ctx, in, &writers{}, deliver)
 }
 
+// stream decodes the next piece while it delivers one.
 func stream(ctx context.Context, in io.Reader, names *writers, deliver func(Update)) error {
-	type result struct {
-		n   int
-		err error
-	}
-	chunk, results, lines := make([]byte, chunkSize), make(chan result, 1), splitter{names: names}
+	updates := make(chan Update)
+	var err error
+	go func() {
+		defer close(updates)
+		chunk, lines := make([]byte, chunkSize), splitter{names: names}
+		for err == nil && ctx.Err() == nil {
+			var n int
+			n, err = in.Read(chunk)
+			u := Update{CaughtUp: n < len(chunk) || err != nil}
+			if lines.add(chunk[:n], &u); err != nil {
+				lines.end(&u)
+			}
+			select {
+			case updates <- u:
+			case <-ctx.Done():
+			}
+		}
+	}()
 	for {
-		go func() {
-			n, err := in.Read(chunk)
-			results <- result{n, err}
-		}()
 		select {
 		case <-ctx.Done():
 			return nil
-		case r := <-results:
-			u := Update{CaughtUp: r.n < len(chunk) || r.err != nil}
-			if lines.add(chunk[:r.n], &u); r.err != nil {
-				lines.end(&u)
-			}
-			if deliver(u); errors.Is(r.err, io.EOF) {
+		case u, more := <-updates:
+			if more {
+				deliver(u)
+			} else if ctx.Err() != nil || errors.Is(err, io.EOF) {
 				return nil
-			} else if r.err != nil {
-				return fmt.Errorf("cannot read the log: %w", r.err)
+			} else {
+				return fmt.Errorf("cannot read the log: %w", err)
 			}
 		}
 	}

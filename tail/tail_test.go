@@ -202,3 +202,16 @@ func BenchmarkRead100kFrames(b *testing.B) {
 		must(b, Read(b.Context(), strings.NewReader(log), func(Update) {}))
 	}
 }
+
+func TestALongLogKeepsItsOrder(t *testing.T) {
+	var log strings.Builder
+	var want, got []string
+	for i := 0; log.Len() < 3*chunkSize; i++ {
+		want = append(want, fmt.Sprint(i))
+		log.WriteString(note(want[i]))
+	}
+	must(t, Read(t.Context(), strings.NewReader(log.String()), func(u Update) { got = append(got, words(u)...) }))
+	if !slices.Equal(got, want) {
+		t.Errorf("%d of %d came, or out of order", len(got), len(want))
+	}
+}

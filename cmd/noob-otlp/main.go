@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -29,6 +30,7 @@ type options struct {
 }
 
 func main() {
+	debug.SetGCPercent(400) // little is kept, and much is read
 	var opts options
 	code := 2
 	cmd := &cobra.Command{

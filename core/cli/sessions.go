@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -126,6 +127,7 @@ func logsCommand() *cobra.Command {
 
 // printSaved gives print the standard output, and the id that latest stands for.
 func printSaved(id string, print func(src logs.Source, out io.Writer, id string) error) error {
+	debug.SetGCPercent(400) // little is kept, and much is read
 	opts, err := new(sessionFlags).options()
 	if err != nil {
 		return err

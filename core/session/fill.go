@@ -14,20 +14,27 @@ import (
 // context was after its last request, where that is known.
 func (st Store) Measure(sessions []proto.SavedSession) {
 	index := st.index()
-	inParallel(sessions, func(saved *proto.SavedSession, buf []byte) {
-		var last struct {
-			Usage   proto.Tokens // in the record
-			Context int          // in the transcript
+	inParallel(sessions, func(part []proto.SavedSession) {
+		buf := make([]byte, readSize)
+		for i := range part {
+			st.measure(&part[i], index[part[i].ID], buf)
 		}
-		line, size := lastUsage(st.recordPath(saved.ID), buf)
-		_ = json.Unmarshal(line, &last) // a damaged line says nothing
-		if saved.Bytes += size; last.Usage.Prompt == 0 {
-			line, _ = lastUsage(st.path(saved.ID), buf)
-			_ = json.Unmarshal(line, &last)
-		}
-		saved.ContextUsed = cmp.Or(last.Usage.Prompt+last.Usage.Completion, last.Context, index[saved.ID].ContextUsed)
-		saved.ContextTotal = cmp.Or(last.Usage.ContextTotal, index[saved.ID].ContextTotal)
 	})
+}
+
+func (st Store) measure(saved *proto.SavedSession, indexed proto.SavedSession, buf []byte) {
+	var last struct {
+		Usage   proto.Tokens // in the record
+		Context int          // in the transcript
+	}
+	line, size := lastUsage(st.recordPath(saved.ID), buf)
+	_ = json.Unmarshal(line, &last) // a damaged line says nothing
+	if saved.Bytes += size; last.Usage.Prompt == 0 {
+		line, _ = lastUsage(st.path(saved.ID), buf)
+		_ = json.Unmarshal(line, &last)
+	}
+	saved.ContextUsed = cmp.Or(last.Usage.Prompt+last.Usage.Completion, last.Context, indexed.ContextUsed)
+	saved.ContextTotal = cmp.Or(last.Usage.ContextTotal, indexed.ContextTotal)
 }
 
 // maxLookBack bounds the cost of a file that records no usage.

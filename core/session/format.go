@@ -9,7 +9,6 @@ import (
 
 	"noob/core/budget"
 	"noob/core/model"
-	"noob/proto/quickjson"
 )
 
 const formatVersion = 1
@@ -39,7 +38,7 @@ type line struct {
 }
 
 func parseLine(text []byte) (l line, ok bool) {
-	err := quickjson.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &l)
+	err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &l)
 	return l, err == nil
 }
 

@@ -26,15 +26,45 @@ func eachLine(in io.Reader, visit func(text []byte)) error {
 	return lines.Err()
 }
 
+// eachParsed visits the lines in order, and decodes them on all cores, a batch at a time.
+func eachParsed(in io.Reader, visit func(text []byte, l *line, ok bool)) error {
+	const batchBytes = 2 << 20
+	type parsed struct {
+		text []byte
+		line line
+		ok   bool
+	}
+	var batch []parsed
+	var texts []byte
+	finish := func() {
+		inParallel(batch, func(part []parsed) {
+			for i := range part {
+				part[i].line, part[i].ok = parseLine(part[i].text)
+			}
+		})
+		for i := range batch {
+			visit(batch[i].text, &batch[i].line, batch[i].ok)
+		}
+		batch, texts = batch[:0], texts[:0]
+	}
+	err := eachLine(in, func(text []byte) {
+		texts = append(texts, text...)
+		if batch = append(batch, parsed{text: texts[len(texts)-len(text):]}); len(texts) > batchBytes {
+			finish()
+		}
+	})
+	finish()
+	return err
+}
+
 // load reads a transcript. Damaged lines are passed over and stay in the file.
 // With outline, what a reset has replaced is not kept whole.
 func (s *Session) load(file io.Reader, outline bool) error {
 	var current paired
 	var skipped []int
 	number, version, torn := 0, 0, false
-	err := eachLine(file, func(text []byte) {
+	err := eachParsed(file, func(text []byte, l *line, ok bool) {
 		number, torn = number+1, text[len(text)-1] != '\n'
-		l, ok := parseLine(text)
 		if ok && s.apply(l, &current) {
 			if version = max(version, l.V); outline && l.T == "reset" {
 				s.past.outline()
@@ -67,7 +97,7 @@ func checkVersion(version int) error {
 	return nil
 }
 
-func (s *Session) apply(l line, current *paired) (known bool) {
+func (s *Session) apply(l *line, current *paired) (known bool) {
 	if l.Harness != nil {
 		s.Harness = l.Harness
 	}

@@ -8,7 +8,6 @@ import (
 	"noob/core/model"
 	"noob/core/textfile"
 	"noob/proto"
-	"noob/proto/quickjson"
 )
 
 // paired is a list of items in which every call has exactly one result.
@@ -78,7 +77,7 @@ func onlyPath(args string) string {
 	var kept struct {
 		Path string `json:"path,omitempty"`
 	}
-	_ = quickjson.Unmarshal([]byte(args), &kept) // most tools take none
+	_ = json.Unmarshal([]byte(args), &kept) // most tools take none
 	data, _ := json.Marshal(kept)
 	return string(data)
 }

@@ -2,6 +2,7 @@ package session
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/maphash"
@@ -11,7 +12,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"noob/core/textfile"
-	"noob/proto/quickjson"
 )
 
 // A Reader looks at a saved session without taking or changing it, so another
@@ -105,7 +105,7 @@ func scanRecord(file *os.File, seed maphash.Seed) (turns []extent) {
 				Text  string
 				After int
 			}
-			if quickjson.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &echo) == nil {
+			if json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &echo) == nil {
 				turns = append(turns, extent{start: at, prompt: maphash.String(seed, echo.Text), after: echo.After})
 			}
 		}

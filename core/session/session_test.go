@@ -295,3 +295,17 @@ func TestAReplayOfTheEndKeepsTheTotalsAndThePlan(t *testing.T) {
 		}
 	}
 }
+
+func TestALongTranscriptKeepsItsOrder(t *testing.T) {
+	store := Store{Dir: t.TempDir()}
+	s := open(t, store)
+	for n := range 50 {
+		s.Append(PromptItem(fmt.Sprint(n), strings.Repeat("x", n*4000)))
+	}
+	s.Close()
+	again := open(t, store)
+	defer again.Close()
+	if !reflect.DeepEqual(again.Items, s.Items) {
+		t.Errorf("came back as %q", again.Prompts())
+	}
+}

@@ -113,19 +113,22 @@ func (st Store) List() ([]proto.SavedSession, error) {
 // Describe fills in the project and the title of each session.
 func (st Store) Describe(sessions []proto.SavedSession) {
 	folderOf := st.Folders()
-	inParallel(sessions, func(saved *proto.SavedSession, buf []byte) { st.describe(saved, 8, buf, folderOf) })
+	inParallel(sessions, func(part []proto.SavedSession) {
+		buf := make([]byte, readSize)
+		for i := range part {
+			st.describe(&part[i], 8, buf, folderOf)
+		}
+	})
 }
 
-// inParallel visits each session with a buffer that no other goroutine is using.
-func inParallel(sessions []proto.SavedSession, visit func(saved *proto.SavedSession, buf []byte)) {
+// readSize is enough for most sessions' first prompt, and for their last usage.
+const readSize = 8 << 10
+
+// inParallel gives each core a part of the items.
+func inParallel[T any](items []T, visit func(part []T)) {
 	var workers sync.WaitGroup
-	for part := range slices.Chunk(sessions, len(sessions)/runtime.GOMAXPROCS(0)+1) {
-		workers.Go(func() {
-			buf := make([]byte, 8<<10)
-			for i := range part {
-				visit(&part[i], buf)
-			}
-		})
+	for part := range slices.Chunk(items, len(items)/runtime.GOMAXPROCS(0)+1) {
+		workers.Go(func() { visit(part) })
 	}
 	workers.Wait()
 }
