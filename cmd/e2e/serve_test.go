@@ -82,6 +82,22 @@ func TestEveryCommandGetsOneReply(t *testing.T) {
 	wantIn(t, w.read(c.stderr), "input line 1 (not JSON", "input line 2")
 }
 
+func TestSlashCommandsAsPeopleTypeThem(t *testing.T) {
+	t.Parallel()
+	c := newWorld(t).serve()
+	for line, want := range map[string]string{
+		"/stauts":              "did you mean /status?",
+		"/comp":                "did you mean /compact?",
+		"/clear":               "did you mean /new?",
+		"/help GO":             "/go [REMARK]\nLeaves plan mode",
+		"/help /nothing":       `there is no command "/nothing"; /help lists`,
+		"/new fix the bug":     "/new takes nothing after it",
+		"/config set model=Ab": "model = Ab",
+	} {
+		wantIn(t, c.slash(line), want)
+	}
+}
+
 func TestServeWithNoEndpointThenOneIsSet(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, mt.Say("hello"))

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -9,7 +10,6 @@ import (
 	"noob/core/subagent"
 	"noob/core/textfile"
 	"noob/core/tool"
-	"noob/proto/quickjson"
 )
 
 const maxTouchedFiles = 20
@@ -83,15 +83,18 @@ func quoteWithin(prompts []string, room int) []string {
 // touchedFiles lists the changed files, then the newest of those that were only read.
 func touchedFiles(history []model.Item) []string {
 	var changed, read []string
+	known := map[[2]string]bool{} // a long session makes the same calls over and over
 	lists := map[string]*[]string{"write": &changed, "edit": &changed, "read": &read}
 	failed := map[string]bool{}
 	for _, it := range slices.Backward(history) {
 		failed[it.CallID] = it.Failed != ""
 		for _, call := range it.Calls {
 			list := lists[call.Name]
-			if list == nil || failed[call.ID] || len(*list) >= 5*maxTouchedFiles {
+			seen := [2]string{call.Name, call.Args}
+			if list == nil || failed[call.ID] || len(*list) >= 5*maxTouchedFiles || known[seen] {
 				continue
 			}
+			known[seen] = true
 			if path := pathOf(call); path != "" && !slices.Contains(*list, path) {
 				*list = append(*list, path)
 			}
@@ -109,7 +112,7 @@ func touchedFiles(history []model.Item) []string {
 
 func pathOf(call model.Call) string {
 	var args struct{ Path string }
-	_ = quickjson.Unmarshal([]byte(call.Args), &args) // a broken call touched nothing
+	_ = json.Unmarshal([]byte(call.Args), &args) // a broken call touched nothing
 	return textfile.OneLine(args.Path, 200)
 }
 

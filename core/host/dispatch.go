@@ -43,7 +43,7 @@ func (h *Host) Send(cmd proto.Command) {
 	case *proto.SessionNew:
 		err = h.newSession(cmd)
 	case *proto.CommandList:
-		result = withHelp(c.listCommands())
+		result = c.listCommands()
 	case *proto.FileWatch:
 		if c.project != "" {
 			err = h.watcher.Watch(c.policy.Load(), cmd.Paths, h.emitNow)

@@ -71,13 +71,3 @@ func compact(ctx context.Context, c *conversation, focus string) (string, error)
 	}
 	return "", err
 }
-
-func (c *conversation) warmUpState() string {
-	switch settings := c.Settings(); {
-	case !settings.WarmUp || !c.host.opts.Interactive:
-		return "off"
-	case !c.host.finder.Profile(settings).IsLocalEngine():
-		return "off, as the server is not known to be a local engine"
-	}
-	return "on"
-}

@@ -157,3 +157,29 @@ func (h *Host) newSession(cmd *proto.SessionNew) error {
 	}
 	return h.replace("", cmp.Or(cmd.Workspace, h.conv.Load().project), h.conv.Load().nextHarness(cmd.Harness))
 }
+
+const maxListedSessions = 30
+
+func sessions(_ context.Context, c *conversation, _ string) (string, error) {
+	saved, err := c.host.store.List()
+	if err != nil {
+		return "", err
+	}
+	listed := saved[:min(len(saved), maxListedSessions)]
+	c.host.store.Describe(listed)
+	if more := len(saved) - len(listed); more > 0 {
+		return fmt.Sprintf("%s\nand %d more; noob sessions lists them all", session.Table(listed), more), nil
+	}
+	return session.Table(listed), nil
+}
+
+func resume(_ context.Context, c *conversation, id string) (string, error) {
+	saved, err := c.host.store.List()
+	if err == nil && !slices.ContainsFunc(saved, func(s proto.SavedSession) bool { return s.ID == id }) {
+		err = proto.Fail(proto.KindNotFound, fmt.Sprintf("there is no saved session %.70q", id), "/sessions lists them")
+	}
+	if err != nil {
+		return "", err
+	}
+	return "", c.host.reopen(id, c.project)
+}

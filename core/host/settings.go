@@ -109,6 +109,10 @@ func SettingsTable(cfg *config.Config) string { return Table(preferences.Rows(cf
 func configure(_ context.Context, c *conversation, args string) (string, error) {
 	verb, rest := firstWord(args)
 	name, value := firstWord(rest)
+	if before, _, joined := strings.Cut(name, "="); joined { // as in the file
+		_, value, _ = strings.Cut(rest, "=")
+		name = before
+	}
 	switch {
 	case verb == "" || verb == "list":
 		return SettingsTable(c.host.opts.Config), nil
