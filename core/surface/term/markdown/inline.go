@@ -7,9 +7,11 @@ import (
 
 	"github.com/yuin/goldmark/v2/ast"
 	"github.com/yuin/goldmark/v2/parser"
+	gtext "github.com/yuin/goldmark/v2/text"
 	"github.com/yuin/goldmark/v2/util"
 
 	"noob/core/surface/term/ink"
+	"noob/proto/view"
 )
 
 // inlines knows no HTML, so Vec<T> stays as it is.
@@ -19,8 +21,24 @@ var inlines = sync.OnceValue(func() parser.Parser {
 		parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 1)),
 		parser.WithInlineParsers(
 			util.Prioritized(parser.NewCodeSpanParser(), 1), util.Prioritized(parser.NewLinkParser(), 2),
-			util.Prioritized(parser.NewAutoLinkParser(), 3), util.Prioritized(parser.NewEmphasisParser(), 4)))
+			util.Prioritized(parser.NewAutoLinkParser(), 3), util.Prioritized[parser.InlineParser](names{}, 4),
+			util.Prioritized(parser.NewEmphasisParser(), 5)))
 })
+
+// names keeps the underscores of __init__.py and the like.
+type names struct{}
+
+func (names) Trigger() []byte { return []byte{'_'} }
+
+func (names) Parse(_ ast.Node, block gtext.Reader, _ parser.Context) ast.Node {
+	line, _ := block.PeekLine()
+	size := view.NameAt(block.PrecedingCharacter(), line)
+	if size == 0 {
+		return nil
+	}
+	block.Advance(size)
+	return ast.NewText(gtext.NewSingleLineValueFromString(string(line[:size]), gtext.NewDecoder()))
+}
 
 // markup holds the characters that can change how the text after them is shown.
 const markup = "*_`[<\\&"

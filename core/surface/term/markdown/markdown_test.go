@@ -41,6 +41,7 @@ var cases = []struct {
 	{20, "````\n```\n# not a heading", "───\n```\n# not a heading\n───"},
 	{10, "日本語の文章です。次の文", "日本語の文\n章です。次\nの文"},
 	{20, "{\n  \"__a__\": \"\\\\*b*\"\n}\n*c*", "{\n  \"__a__\": \"\\\\*b*\"\n}\nc"},
+	{99, "a/__version__.py, **__name__**, _x_.go, b/_y_ and _z_/; _it_. __two words__, _a b_", "a/__version__.py, __name__, _x_.go, b/_y_ and _z_/; it. two words, a b"},
 	{20, "a | b\nplain", "a | b\nplain"},
 	{40, "a|b\n-|-\n`x | y`|z\n`|`", "a     │ b\n──────┼──\nx | y │ z\n`     │ `"},
 	{40, wide, "Name │ 説明                   │   n\n─────┼────────────────────────┼────\na|b  │ 日本語 🚀              │   1\nc    │ some longer words here │ 200"},
