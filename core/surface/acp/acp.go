@@ -92,21 +92,21 @@ func (a *agent) NewSession(ctx context.Context, req sdk.NewSessionRequest) (sdk.
 		return sdk.NewSessionResponse{}, err
 	}
 	// ctx ends once the response is written, and before that the editor does not know the session.
-	context.AfterFunc(ctx, s.begin)
+	context.AfterFunc(ctx, func() { s.begin(); s.offerCommands() })
 	return sdk.NewSessionResponse{SessionId: s.id, Modes: modeState(s.mode()), ConfigOptions: modeOptions(s.mode())}, nil
 }
 
-func (a *agent) LoadSession(_ context.Context, req sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
-	mode, err := a.reopen(req.Cwd, req.SessionId, req.McpServers, true)
+func (a *agent) LoadSession(ctx context.Context, req sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
+	mode, err := a.reopen(ctx, req.Cwd, req.SessionId, req.McpServers, true)
 	return sdk.LoadSessionResponse{Modes: modeState(mode), ConfigOptions: modeOptions(mode)}, err
 }
 
-func (a *agent) ResumeSession(_ context.Context, req sdk.ResumeSessionRequest) (sdk.ResumeSessionResponse, error) {
-	mode, err := a.reopen(req.Cwd, req.SessionId, req.McpServers, false)
+func (a *agent) ResumeSession(ctx context.Context, req sdk.ResumeSessionRequest) (sdk.ResumeSessionResponse, error) {
+	mode, err := a.reopen(ctx, req.Cwd, req.SessionId, req.McpServers, false)
 	return sdk.ResumeSessionResponse{Modes: modeState(mode), ConfigOptions: modeOptions(mode)}, err
 }
 
-func (a *agent) reopen(cwd string, id sdk.SessionId, servers []sdk.McpServer, replay bool) (mode string, err error) {
+func (a *agent) reopen(ctx context.Context, cwd string, id sdk.SessionId, servers []sdk.McpServer, replay bool) (mode string, err error) {
 	if err := session.CheckID(string(id)); err != nil {
 		return "", refuse(codeInvalid, "%v", err)
 	}
@@ -116,6 +116,7 @@ func (a *agent) reopen(cwd string, id sdk.SessionId, servers []sdk.McpServer, re
 	}
 	s.begin()
 	s.outbox.flush()
+	context.AfterFunc(ctx, s.offerCommands) // Zed misses those that come before the response
 	return s.mode(), nil
 }
 

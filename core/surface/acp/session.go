@@ -101,8 +101,9 @@ func (s *editorSession) mode() string {
 }
 
 // begin lets updates flow to the editor.
-func (s *editorSession) begin() {
-	go s.outbox.drain(s.deliver)
+func (s *editorSession) begin() { go s.outbox.drain(s.deliver) }
+
+func (s *editorSession) offerCommands() {
 	s.send(&proto.CommandList{CommandHead: proto.CommandHead{Req: reqCommands}})
 }
 
