@@ -8,6 +8,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"noob/core/jsonc"
 	"noob/core/textfile"
 )
 
@@ -17,23 +18,18 @@ type document struct {
 	root hujson.Value
 }
 
-const maxDocument = 4 << 20
-
 func parse(text string) (*document, error) {
-	if len(text) > maxDocument || strings.Count(text, "[")+strings.Count(text, "{") > 100_000 {
-		return nil, errors.New("it is too large for a configuration")
-	}
-	if blank, err := hujson.Parse([]byte(text + "\n{}")); err == nil && blank.StartOffset > len(text) { // nothing, or only comments
+	read := func(text string) (hujson.Value, error) { return jsonc.Parse(strings.ReplaceAll(text, "\r", " ")) } // which keeps the offsets
+	if blank, err := read(text + "\n{}"); err == nil && blank.StartOffset > len(text) {                         // nothing, or only comments
 		newline := textfile.Newline(text)
 		if text != "" && !strings.HasSuffix(text, "\n") {
 			text += newline
 		}
 		text += "{}" + newline
 	}
-	root, err := hujson.Parse([]byte(text + "\n")) // the newline ends a last comment
+	root, err := read(text)
 	if err != nil {
-		place, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "hujson: "), ":") // the rest may quote a key
-		return nil, errors.New("its JSON is broken at " + place)
+		return nil, err
 	}
 	if root.Value.Kind() != '{' {
 		return nil, errors.New("it is not a JSON object")

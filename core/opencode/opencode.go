@@ -55,7 +55,7 @@ func (s Setup) Init(folder, tokenVariable string, newAddress bool) (file string,
 		changes, err = s.merge(doc, "{env:"+tokenVariable+"}", folder)
 	}
 	if err != nil {
-		return file, nil, fmt.Errorf("%s is left as it is: %w; correct that, and run this again", file, err)
+		return file, nil, fmt.Errorf("%s is left as it is: %w; run this again once that is corrected", file, err)
 	}
 	if newAddress && doc.replace(s.BaseURL, "provider", "noob", "options", "baseURL") {
 		changes = append(changes, "provider.noob.options.baseURL = "+s.BaseURL)
