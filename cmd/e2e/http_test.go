@@ -85,7 +85,7 @@ func (s *httpService) want(code int, route, body string) string {
 
 type turnResult struct {
 	ID, Status, Session, Answer string
-	Denied                      []string
+	Denied, Notes               []string
 	Usage                       struct{ Prompt, Completion int }
 }
 
@@ -158,10 +158,11 @@ func TestHTTPRunsTurnsOfOneSession(t *testing.T) {
 	w.write("a.txt", "old\n")
 	w.env = append(w.env, "NOOB_TOOL_RULES=bash=ask")
 	s := w.http()
-	first := s.result(200, "POST /run", "\ufeff{\"prompt\":\"change it\",\"files\":[\"a.txt\"]}\r\n")
+	first := s.result(200, "POST /run", "\ufeff{\"prompt\":\"change it\",\"files\":[\"a.txt\",\"gone.txt\"]}\r\n")
 	if first.Answer != "It is <changed>." || first.Status != "done" || first.Usage.Prompt == 0 || w.read("a.txt") != "new\n" {
 		t.Errorf("got %+v and %q", first, w.read("a.txt"))
 	}
+	wantIn(t, strings.Join(first.Notes, "\n"), "not attached", "gone.txt")
 	if _, err := os.Stat(w.abs("ran")); err == nil || len(first.Denied) != 1 {
 		t.Errorf("an ask must be answered no, and reported: %+v", first)
 	}

@@ -54,7 +54,7 @@ func (ts *tasks) retire(id string, t *task) {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
 	r := t.outcome.now()
-	t.size = len(r.Answer) + len(strings.Join(r.Denied, ""))
+	t.size = len(r.Answer) + len(strings.Join(slices.Concat(r.Denied, r.Notes), ""))
 	ts.ended, ts.endedBytes = append(ts.ended, id), ts.endedBytes+t.size
 	for len(ts.ended) > maxEndedTasks || (ts.endedBytes > maxEndedBytes && len(ts.ended) > 1) {
 		ts.endedBytes -= ts.byID[ts.ended[0]].size

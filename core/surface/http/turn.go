@@ -29,6 +29,7 @@ type result struct {
 	Answer  string         `json:"answer"`
 	Error   *proto.Failure `json:"error,omitempty"`
 	Denied  []string       `json:"denied,omitempty"` // the questions that were answered no
+	Notes   []string       `json:"notes,omitempty"`  // what noob told, such as a file that it could not attach
 	Usage   oneway.Usage   `json:"usage"`
 
 	code int // for a failure
@@ -54,6 +55,8 @@ func (t *tally) see(event proto.Event) {
 		r.Status, r.Session = proto.JobRunning, e.ID
 	case *proto.TurnEnd:
 		t.interrupted = e.Interrupted
+	case *proto.Note:
+		r.Notes = append(r.Notes, e.Line)
 	case *proto.Ask:
 		r.Denied = append(r.Denied, e.Question)
 	case *proto.Error:
