@@ -370,11 +370,14 @@ func checkCodexSettings(r *realHarness) {
 	settings := r.home + "/.codex/config.toml"
 	r.write(settings, "sandbox_mode = \"danger-full-access\"\n"+r.read(settings)+
 		"\n[shell_environment_policy]\nset = { MINE = \"set\" }\n[sandbox_workspace_write]\nnetwork_access = true\nwritable_roots = [\n  \""+r.home+"/cache\",\n]\n")
-	r.write("sub/try.sh", `touch ~/out ~/cache/in ../in ../.git/hooks/planted; echo planted >../opencode.json
+	r.write("sub/try.sh", `touch ~/out ~/cache/in ../in ../.git/hooks/planted; echo planted | tee -a ../opencode.json ../.git/config
 		echo "$MINE" >seen; echo >/dev/tcp/`+strings.Replace(strings.TrimPrefix(r.model.URL, "http://"), ":", "/", 1)+` && echo online >>seen`)
 	r.req.Dir = r.abs("sub")
 	r.turn(runs("bash try.sh"))
 	r.wantFiles("!"+r.home+"/out", r.home+"/cache/in", "in", "!.git/hooks/planted")
+	if strings.Contains(r.read(".git/config"), "planted") {
+		r.t.Error("git's configuration was changed")
+	}
 	wantIn(r.t, r.read("opencode.json")+" "+r.read("sub/seen"), "mine set\nonline")
 }
 

@@ -63,7 +63,7 @@ func (r *run) codexSandbox() []string {
 		var writable []string
 		writable, online = r.codexAllowances()
 		mode, base = "workspace-write", ":workspace"
-		rule("write", append(writable, r.Workspace))
+		rule("write", writable)
 		rule("read", slices.DeleteFunc(slices.Concat(p.Guarded, p.Skills, r.projectSetup()), func(path string) bool { return policy.Within(path, p.Hidden...) }))
 	}
 	rule("deny", p.Hidden)
