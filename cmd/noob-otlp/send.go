@@ -79,7 +79,7 @@ func newSender(ctx context.Context, address string, follow, pipe bool, stop func
 	}
 	batching := []sdk.BatchSpanProcessorOption{sdk.WithMaxQueueSize(queueSize), sdk.WithMaxExportBatchSize(batchSize), sdk.WithBatchTimeout(500 * time.Millisecond)}
 	if !follow || !pipe { // a file can wait, but a run may be writing to the pipe
-		batching = append(batching, sdk.WithBlocking())
+		batching = append(batching, sdk.WithBlocking(), sdk.WithMaxQueueSize(4*batchSize))
 	}
 	s.provider = sdk.NewTracerProvider(sdk.WithResource(service), sdk.WithIDGenerator(spans.IDs{}),
 		sdk.WithSpanProcessor(counter{sdk.NewBatchSpanProcessor(s, batching...), &s.ended}))
