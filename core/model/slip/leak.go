@@ -87,7 +87,7 @@ func (t Tools) callsAt(text string) (run leak, ends bool) {
 	}
 }
 
-var closers = textfile.Pattern(`^(\s|</(tool_call|function_call|function|tools|arg_value)>|<tool_call\|>|<\|(call|end|im_end|eom_id|eot_id)\|>|</s>)*`)
+var closers = textfile.Pattern(`^(\s|</(tool_call|function_call|function|tools|arg_value)>|<tool_call\|>|<\|(call|end|im_end|eom_id|eot_id)\|>|</s>|<tool_call>\s*$)*`)
 
 func skipClosers(text string) string { return text[len(closers().FindString(text)):] }
 

@@ -43,6 +43,7 @@ var leaks = []struct{ name, text, left, calls string }{
 	{"Hermes, twice", hermes + "\n" + hermes + "\n", "", `ls {"path":"a"}; ls {"path":"a"}`},
 	{"Hermes, a list", `<tool_call>[{"name":"ls","arguments":{}},{"name":"ls"}]</tool_call>`, "", `ls {}; ls {}`},
 	{"Hermes, no closing tag", `<tool_call>{"name":"ls","arguments":{}}`, "", `ls {}`},
+	{"Hermes, closed by its opener", "<tool_call>\n{\"name\":\"ls\"}\n<tool_call>\n", "", `ls {}`},
 	{"Hermes, a brace short", `<tool_call>{"name":"ls","arguments":{"path":"a"}</tool_call>`, "", `ls {"path":"a"}`},
 	{"Hermes, a tag in a value", `<tool_call>{"name":"write","arguments":{"content":"</tool_call>"}}</tool_call>`, "", `write {"content":"</tool_call>"}`},
 	{"Hermes, an invented result", hermes + "\n<tool_response>b.txt</tool_response>", "", `ls {"path":"a"}`},
