@@ -134,6 +134,8 @@ func TestLlamaComputesNoTokenTwice(t *testing.T) {
 	l.extends("after the turn", true, 2*framing)
 	turn("a new turn", "second")
 
+	c.slash("/config set reasoning off") // which many templates put at the prompt's start
+	l.extends("a change of reasoning", true, framing)
 	c.slash("/plan")
 	l.extends("/plan", true, 110+framing)
 	turn("a turn in plan mode", "plan it")

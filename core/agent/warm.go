@@ -10,13 +10,13 @@ import (
 
 // A warmUp is a request that fills the server's cache while the user types.
 type warmUp struct {
-	target string // the server and model
+	target string // the server, the model and the wording
 	cancel context.CancelFunc
 	done   chan struct{}
 	usage  *proto.Tokens // set before done is closed
 }
 
-func targetOf(p model.Profile) string { return p.BaseURL + " " + p.Model }
+func targetOf(p model.Profile) string { return p.BaseURL + " " + p.Model + " " + p.Wording() }
 
 // Warm has the server compute the conversation so far, unless it already has or a turn is running.
 // It may be called from any goroutine, and does not wait.
@@ -127,7 +127,7 @@ func (c *cacheState) explainMiss(p model.Profile, usage proto.Tokens, firstOfTur
 	switch {
 	case lost <= missTolerance:
 	case c.target != targetOf(p):
-		cause = "the model or the server changed"
+		cause = "the model, the server or a setting such as reasoning changed"
 	case c.retried:
 		cause = "the server was restarted or failed in between"
 	case usage.CachedPrompt <= missTolerance:

@@ -2,6 +2,7 @@ package model
 
 import (
 	"context"
+	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
@@ -22,6 +23,11 @@ func (p Profile) IsLocalEngine() bool {
 	return !strings.Contains(host, ".") || slices.ContainsFunc([]string{".local", ".lan", ".internal", ".home.arpa", ".ts.net"}, func(suffix string) bool {
 		return strings.HasSuffix(host, suffix)
 	})
+}
+
+// Wording tells apart the settings under which the server would render one conversation differently.
+func (p Profile) Wording() string {
+	return fmt.Sprint(p.Style, p.reasoning != nil, p.reasoning != nil && *p.reasoning, p.dialect.textCalls)
 }
 
 // A warm-up generates two tokens: with fewer, sending the same prompt again can abort llama-server on a hybrid model.

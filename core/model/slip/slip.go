@@ -25,7 +25,7 @@ type Reply struct {
 	Reasoning, Text string
 	Calls           []Call // recovered from the text or the reasoning
 	Garbled         bool   // it ends in an attempt at a call that cannot be used
-	Stalled         bool   // it ends by announcing a call, or with one in a code fence
+	Stalled         bool   // it ends by announcing a call, or with one that may be an example
 	Mends           []Mend
 }
 
@@ -97,7 +97,7 @@ func channels(text string) (thought, rest string, found bool) {
 type Situation struct {
 	Tools    Tools
 	AsText   bool // the model was told to write its calls, so prose after one does not make it an example
-	Reminded bool // it has just had the Reminder, so a fenced call is meant
+	Reminded bool // it has just had the Reminder, so a call that may be an example is meant
 	// Showed reports whether some text was given to the model as data, which makes a call a quotation.
 	Showed func(text string) bool
 }
@@ -109,9 +109,11 @@ func (r *Reply) FindCalls(in Situation) {
 		source, where = &r.Reasoning, "reasoning"
 	}
 	found := in.Tools.leakIn(*source, where == "text", in.AsText && where == "text")
-	inFence := found.calls == nil && !found.garbled
-	if r.Garbled = found.garbled; inFence {
-		found = in.Tools.fencedCalls(r.Text)
+	doubtful := false
+	if r.Garbled = found.garbled; found.calls == nil && !r.Garbled {
+		if found, doubtful = in.Tools.bareCalls(r.Text), !in.AsText; found.calls == nil {
+			found, doubtful = in.Tools.fencedCalls(r.Text), true
+		}
 	}
 	if found.calls == nil {
 		r.Stalled = !r.Garbled && announces(r.Text)
@@ -120,7 +122,7 @@ func (r *Reply) FindCalls(in Situation) {
 	if slices.ContainsFunc(found.blocks, in.Showed) {
 		return
 	}
-	if r.Stalled = inFence && !in.Reminded; r.Stalled {
+	if r.Stalled = doubtful && !in.Reminded; r.Stalled {
 		return
 	}
 	if *source, r.Calls = (*source)[:found.start], found.calls; strings.TrimSpace(*source) == "" {

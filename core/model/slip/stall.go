@@ -39,3 +39,19 @@ func (t Tools) fencedCalls(text string) leak {
 	found.start = start
 	return found
 }
+
+// bareCalls reads the calls that end a text as plain JSON, on lines of their own.
+func (t Tools) bareCalls(text string) leak {
+	start := 0
+	for range maxAttempts {
+		skipped := strings.Index(text[start:], "\n{")
+		if start += skipped + 1; skipped < 0 {
+			break
+		}
+		if found := t.leakIn(text[start:], true, false); found.calls != nil && found.start == 0 && strings.Count(text[:start], "```")%2 == 0 {
+			found.start = start
+			return found
+		}
+	}
+	return leak{}
+}

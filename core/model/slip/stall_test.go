@@ -41,3 +41,19 @@ func TestAFencedCallRunsOnlyAfterTheReminder(t *testing.T) {
 		}
 	}
 }
+
+func TestPlainJSONAfterProseIsACallWhereCallsAreText(t *testing.T) {
+	const text = "I have:\n{\"size\": 1}\nSo:\n{\n  \"name\": \"ls\", \"arguments\": {}\n}\n\n{\"name\": \"ls\", \"arguments\": {\"path\":\"a\"}}\n"
+	if r := sorted("", text); r.Calls != nil || !r.Stalled {
+		t.Errorf("%+v", r)
+	}
+	asText := Situation{Tools: testTools, AsText: true, Showed: func(string) bool { return false }}
+	r := Reply{Text: text}
+	if r.FindCalls(asText); spell(r.Calls) != `ls {}; ls {"path":"a"}` || r.Text != "I have:\n{\"size\": 1}\nSo:\n" {
+		t.Errorf("%+v", r)
+	}
+	r = Reply{Text: "Such as:\n```\n" + text}
+	if r.FindCalls(asText); r.Calls != nil {
+		t.Errorf("in an open fence: %+v", r)
+	}
+}
