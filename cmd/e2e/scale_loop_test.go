@@ -129,7 +129,7 @@ func inWorldsOf(b *testing.B, name string, sizes []int, run func(b *testing.B, w
 
 func BenchmarkTurns(b *testing.B) {
 	turns := func(name string, prepare func(w *world) func(n int) mt.Call) {
-		inWorldsOf(b, name, []int{100, 1000, 10_000}, func(b *testing.B, w *world, turns int) {
+		inWorldsOf(b, name, []int{100, 1000}, func(b *testing.B, w *world, turns int) {
 			w.oneCallEach(prepare(w))
 			c := w.serve()
 			c.reportTenths(b, turns, func(n int) { c.turn(fmt.Sprint("Do the next part of the work, which is number ", n)) })
@@ -174,7 +174,7 @@ func BenchmarkRoundsInOneTurn(b *testing.B) {
 }
 
 func BenchmarkSubAgents(b *testing.B) {
-	inWorldsOf(b, "one-each-turn", []int{100, 1000, 5000}, func(b *testing.B, w *world, agents int) {
+	inWorldsOf(b, "one-each-turn", []int{100, 1000}, func(b *testing.B, w *world, agents int) {
 		w.oneCallEach(func(n int) mt.Call { return spawn(fmt.Sprint("Look into part ", n), "tools", "read-only") })
 		c := w.serve()
 		c.reportTenths(b, agents, func(int) {

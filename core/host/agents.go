@@ -41,6 +41,9 @@ func (c *conversation) delegate(ctx context.Context, errand tool.Errand) (*subag
 	if _, err := c.Endpoint(ctx); err != nil { // which surveys its slots
 		return nil, err
 	}
+	if task.Tools == config.AllTools {
+		c.session.Sync() // no change without a record of why
+	}
 	child, settings := c.newChild(task, false), c.tools.Settings
 	return c.fleet.Start(subagent.Order{
 		Prompt: task.Prompt, Tools: cmp.Or(task.role.Name, task.Tools),

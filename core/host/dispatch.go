@@ -14,7 +14,7 @@ import (
 // MaxPrompt is the size of the longest prompt.
 const MaxPrompt = 8 << 20
 
-// Send takes one command. It does not wait for a turn, or for anything else that can be slow.
+// Send takes one command. It never waits for a turn, and of slow things only for a change of session.
 func (h *Host) Send(cmd proto.Command) {
 	c := h.conv.Load()
 	var result any
@@ -70,7 +70,7 @@ func (h *Host) Send(cmd proto.Command) {
 		h.query(cmd, func() (any, error) { return browse.Folders(cmd.Path) })
 		return
 	default:
-		if h.settle(cmd) || h.extend(cmd) {
+		if h.takeForSettings(cmd) || h.extend(cmd) {
 			return
 		}
 		err = proto.Fail(proto.KindInvalidArgument, fmt.Sprintf("this version of noob does not act on %.60q", proto.TypeOf(cmd)), "docs/protocol.md lists the commands")

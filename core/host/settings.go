@@ -16,8 +16,8 @@ import (
 	"noob/proto"
 )
 
-// settle takes the commands of the settings pages. None needs the conversation to itself.
-func (h *Host) settle(cmd proto.Command) (taken bool) {
+// takeForSettings takes the commands of the settings pages. None needs the conversation to itself.
+func (h *Host) takeForSettings(cmd proto.Command) (taken bool) {
 	c, dir := h.conv.Load(), h.opts.Config.Dir
 	switch cmd := cmd.(type) {
 	case *proto.ConfigSet:
