@@ -18,6 +18,7 @@ func Lines(text string) []string {
 
 // Changed describes the lines between the unchanged head and tail of a file.
 func Changed(before, after string) *proto.FileEdit {
+	skipped, before, after := aroundChange(before, after)
 	was, now := Lines(before), Lines(after)
 	head, tail := commonEnds(was, now)
 	// An empty Before means an insertion, so a replaced blank line needs a neighbour with it.
@@ -29,10 +30,30 @@ func Changed(before, after string) *proto.FileEdit {
 		}
 	}
 	return &proto.FileEdit{
-		Span:   proto.Span{Start: head + 1, End: len(now) - tail},
+		Span:   proto.Span{Start: skipped + head + 1, End: skipped + len(now) - tail},
 		Before: strings.Join(was[head:len(was)-tail], "\n"),
 		After:  strings.Join(now[head:len(now)-tail], "\n"),
 	}
+}
+
+// aroundChange drops most of the lines that two texts share at either end, and counts those at the start.
+func aroundChange(a, b string) (skipped int, restOfA, restOfB string) {
+	const block = 4 << 10 // one that is shared stays, so the change keeps its neighbours
+	for len(a) > 2*block && len(b) > 2*block && a[:2*block] == b[:2*block] {
+		cut := strings.LastIndexByte(a[:block], '\n') + 1
+		if cut == 0 {
+			break
+		}
+		skipped, a, b = skipped+strings.Count(a[:cut], "\n"), a[cut:], b[cut:]
+	}
+	for len(a) > 4*block && len(b) > 4*block && a[len(a)-2*block:] == b[len(b)-2*block:] {
+		cut := block - 1 - strings.IndexByte(a[len(a)-block:], '\n')
+		if cut == 0 || cut == block {
+			break
+		}
+		a, b = a[:len(a)-cut], b[:len(b)-cut]
+	}
+	return skipped, a, b
 }
 
 const maxNearest = 24

@@ -98,11 +98,13 @@ func TestRewriteKeepsConventions(t *testing.T) {
 }
 
 func TestChanged(t *testing.T) {
+	long := strings.Repeat("a line\n", 9000)
 	for texts, want := range map[[2]string]string{
-		{"a\nb\nc\n", "a\nB\nB\nc\n"}: `2-3 "b" "B\nB"`,
-		{"a\r\nb\r\n", "a\r\n"}:       `2-1 "b" ""`,
-		{"", "x\n"}:                   `1-1 "" "x"`,
-		{"a\n\nb\n", "a\nx\nb\n"}:     `1-2 "a\n" "a\nx"`,
+		{"a\nb\nc\n", "a\nB\nB\nc\n"}:              `2-3 "b" "B\nB"`,
+		{"a\r\nb\r\n", "a\r\n"}:                    `2-1 "b" ""`,
+		{long + "a\n" + long, long + "b\n" + long}: `9001-9001 "a" "b"`,
+		{"", "x\n"}:               `1-1 "" "x"`,
+		{"a\n\nb\n", "a\nx\nb\n"}: `1-2 "a\n" "a\nx"`,
 	} {
 		if e := Changed(texts[0], texts[1]); fmt.Sprintf("%d-%d %q %q", e.Span.Start, e.Span.End, e.Before, e.After) != want {
 			t.Errorf("%q: %+v", texts, e)

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -52,9 +53,7 @@ func rulesAbove(dir string) (rs rules) {
 	if top == "" {
 		return rs.withThoseIn(dir)
 	}
-	if userConfig, err := os.UserConfigDir(); err == nil {
-		rs = rs.withFile(filepath.Join(userConfig, "git", "ignore"), top)
-	}
+	rs = rs.withFile(usersIgnoreFile(), top)
 	if _, common := gitdir.Of(top); common != "" {
 		rs = rs.withFile(filepath.Join(common, "info", "exclude"), top)
 	}
@@ -67,6 +66,22 @@ func rulesAbove(dir string) (rs rules) {
 		rs = rs.withThoseIn(at)
 	}
 	return rs
+}
+
+func usersIgnoreFile() string {
+	home, _ := os.UserHomeDir()
+	userConfig := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), home+"/.config"), "git")
+	named := []string{userConfig + "/ignore"}
+	for _, config := range []string{userConfig + "/config", home + "/.gitconfig"} {
+		if file, err := textfile.Read(config); err == nil && strings.Contains(strings.ToLower(file.Text), "excludesfile") {
+			named = append(named, gitdir.Values(file.Text, "core", "excludesfile")...)
+		}
+	}
+	path := named[len(named)-1]
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(home, rest)
+	}
+	return path
 }
 
 func isIgnoreFile(entry fs.DirEntry) bool {

@@ -59,6 +59,13 @@ func TestWalkAgreesWithGit(t *testing.T) {
 	}
 }
 
+func TestTheUsersOwnIgnoreFile(t *testing.T) {
+	root := plant(t, map[string]string{".git/HEAD": "", ".gitconfig": "[core]\r\n\texcludesFile = ~/.everywhere\r\n", ".everywhere": ".*\n*.swp\n", "a": "", "a.swp": ""})
+	if got := fmt.Sprint(filesIn(t, root)); got != "[a]" {
+		t.Error(got)
+	}
+}
+
 func TestGrepIsOrderedAndBounded(t *testing.T) {
 	files := map[string]string{"a-binary": "hit\x00", "a-large": strings.Repeat("hit\n", 50_000), "b-utf16": "\xff\xfeh\x00i\x00t\x00", "c-long": strings.Repeat("miss\n", 20_000) + "hit\r\n"}
 	for i := range 200 {

@@ -202,12 +202,18 @@ func TestGrepGlobAndLs(t *testing.T) {
 	p.same(p.ok("grep", "pattern", "needle", "ignore_case", true, "glob", "*.go"), "a.go:2: Needle()\nsrc/b.go:1: needle\n2 matches")
 	p.same(p.ok("grep", "pattern", "Needle", "path", "src", "glob", "src/*.ts"), "src/c.ts:1: …"+strings.Repeat("z", 124)+" Needle\n1 match")
 	p.same(p.ok("grep", "pattern", "Needle", "path", "dist"), "dist/a.go:1: Needle\n1 match")
-	p.fails(`put \ before`, "grep", "pattern", "Needle(")
+	p.fails(`put \ before`, "grep", "pattern", "Nowhere(")
+	p.same(p.ok("grep", "pattern", "Needle("), "a.go:2: Needle()\n1 match\n[the pattern was read as plain text]")
+	p.same(p.ok("grep", "pattern", `nowhere\|needle`, "glob", "*.ts,*.go"), "src/b.go:1: needle\n1 match\n[\\| was read as |]")
+	p.put("app/[id]/[slug].tsx", "")
+	for _, pattern := range []string{"app/[id]/*.tsx", "**/[id]/*", "[slug].tsx", "app/*/[[]slug*"} {
+		p.same(p.ok("glob", "pattern", pattern), "app/[id]/[slug].tsx")
+	}
 	p.same(p.ok("glob", "pattern", "*.go"), "src/b.go\na.go")
 	p.same(p.ok("glob", "pattern", "./*.go"), "a.go")
 	p.same(p.ok("glob", "pattern", p.Policy.Project+"/src/**/*.{ts,js}"), "src/c.ts")
 	p.fails("not a glob", "glob", "pattern", "[a")
-	p.same(p.ok("ls"), ".:\n.git/\n.gitignore\na.go\ndist/\nsrc/")
+	p.same(p.ok("ls"), ".:\n.git/\n.gitignore\na.go\napp/\ndist/\nsrc/")
 
 	for i := range 250 {
 		p.put(fmt.Sprint("many/", i), "many")

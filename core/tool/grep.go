@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -27,14 +28,37 @@ const (
 )
 
 func grep(ctx context.Context, s *Set, c *Call) (Result, error) {
-	pattern, err := search.Compile(c.args.text("pattern"), c.args.boolean("ignore_case"))
+	expr := c.args.text("pattern")
+	r, matched, err := s.grepFor(ctx, expr, c)
+	if meant, how := otherReading(expr); !matched && meant != expr {
+		if second, matched, _ := s.grepFor(ctx, meant, c); matched {
+			second.Text += "\n[" + how + "]"
+			return second, nil
+		}
+	}
+	return r, err
+}
+
+// otherReading is what a model may have meant by a pattern that found nothing.
+func otherReading(expr string) (meant, how string) {
+	switch {
+	case strings.Contains(expr, `\|`):
+		return strings.ReplaceAll(expr, `\|`, "|"), `\| was read as |`
+	case strings.ContainsAny(expr, "([") && !strings.ContainsAny(expr, `\|^$?`):
+		return regexp.QuoteMeta(expr), "the pattern was read as plain text"
+	}
+	return expr, ""
+}
+
+func (s *Set) grepFor(ctx context.Context, expr string, c *Call) (r Result, matched bool, err error) {
+	pattern, err := search.Compile(expr, c.args.boolean("ignore_case"))
 	if err != nil {
-		return Result{}, invalid(err.Error(), `put \ before ( [ { * + ? to match them; there is no lookaround`)
+		return r, false, invalid(err.Error(), `put \ before ( [ { * + ? to match them; there is no lookaround`)
 	}
 	g := &search.Grep{Pattern: pattern, Limit: s.limit(maxMatches), MaxSize: maxWalkedSize}
 	top, found, err := s.search(ctx, g, c.args)
 	if err != nil {
-		return Result{}, err
+		return r, false, err
 	}
 	var out strings.Builder
 	shown, room := 0, s.byteLimit(maxGrepBytes)
@@ -56,6 +80,8 @@ func grep(ctx context.Context, s *Set, c *Call) (Result, error) {
 	case found.More:
 		tally = "first " + tally
 		out.WriteString("[" + tally + "; narrow the pattern, path or glob for the rest]")
+	case found.Files == 0 && c.args.text("glob") != "":
+		out.WriteString("no matches, since glob names no file; leave it out, or write it like *.py")
 	case shown == 0:
 		out.WriteString("no matches in " + count(found.Files, "file", "files") + "; try a shorter pattern or ignore_case")
 	default:
@@ -64,7 +90,7 @@ func grep(ctx context.Context, s *Set, c *Call) (Result, error) {
 	if found.TooLarge > 0 {
 		fmt.Fprintf(&out, "\n[%s over %d MiB not searched; use grep in bash]", count(found.TooLarge, "file", "files"), g.MaxSize>>20)
 	}
-	return Result{Text: out.String(), Summary: fmt.Sprintf("grep %s (%s)", c.Brief, tally)}, nil
+	return Result{Text: out.String(), Summary: fmt.Sprintf("grep %s (%s)", c.Brief, tally)}, shown > 0, nil
 }
 
 // search runs g on the file or folder that the arguments name, which it returns.

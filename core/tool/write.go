@@ -43,6 +43,9 @@ func vetChange(s *Set, c *Call) error {
 	return err
 }
 
+// A larger edit, such as one made all over a data file, is announced without its text.
+const maxShownEdit = 2 << 20
+
 // change is the one way that tools alter a file: under the lease, only if the
 // model has seen it as it is, and in one step.
 func (s *Set) change(ctx context.Context, c *Call, mayCreate bool, edit func(name, before string) (string, Result, error)) (Result, error) {
@@ -91,6 +94,10 @@ func (s *Set) change(ctx context.Context, c *Call, mayCreate bool, edit func(nam
 	s.seen.set(path, sighting{hash: hashOf(data), whole: mayCreate})
 	s.Mask.LearnFile(path) // a secret may have a new name
 	event := patch.Changed(file.Text, after)
+	if len(event.Before)+len(event.After) > maxShownEdit {
+		r.Events = []proto.Event{&proto.FileChanged{Path: name, CallID: c.ID}}
+		return r, nil
+	}
 	event.Path, event.CallID, event.Before, event.After = name, c.ID, s.Mask.Hide(event.Before), s.Mask.Hide(event.After)
 	r.Events = []proto.Event{event}
 	return r, nil
