@@ -139,19 +139,7 @@ func (c *Config) readFile() (*textfile.File, error) {
 func (c *Config) resolve(fileText string) *Settings {
 	s := &Settings{entries: map[string]Entry{}}
 	places := map[string]string{FromEnvironment: "environment", FromProject: ProjectFile, FromFile: c.File()}
-	parse := func(source, text string) map[string]string {
-		values, problems := ParseEnv(text)
-		for _, p := range problems {
-			s.Problems = append(s.Problems, fmt.Sprintf("%s: %s and is ignored", places[source], p))
-		}
-		for _, key := range slices.Sorted(maps.Keys(values)) {
-			if p := misnamed(key, values); p != "" {
-				s.Problems = append(s.Problems, places[source]+": "+p)
-			}
-		}
-		return values
-	}
-	saved, project := parse(FromFile, fileText), parse(FromProject, c.project)
+	saved, project := s.parse(places[FromFile], fileText), s.parse(places[FromProject], c.project)
 	delete(project, keyAPIKey)
 	delete(project, keyKeyURL)
 	s.holdToOwnBudget(project, func(key string) string { return cmp.Or(c.overrides[key].Value, strings.TrimSpace(saved[key])) })
@@ -183,6 +171,26 @@ func (c *Config) resolve(fileText string) *Settings {
 		_ = parseURL(&s.keyURL, strings.TrimSpace(saved[keyBaseURL])) // a bad one is among the problems
 	}
 	return s
+}
+
+// parse reads a file's values, and notes its problems.
+func (s *Settings) parse(place, text string) map[string]string {
+	values, unread := ParseEnv(text)
+	for _, problem := range unread {
+		s.Problems = append(s.Problems, place+": "+problem+" and is ignored")
+	}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if problem := misnamed(key, values); problem != "" {
+			s.Problems = append(s.Problems, place+": "+problem)
+		}
+	}
+	for _, setting := range table {
+		if unread != nil && setting.safest != "" && values[setting.Key] == "" && isBotched(text, setting.Key) {
+			values[setting.Key] = setting.safest
+			s.Problems = append(s.Problems, fmt.Sprintf("%s: using %s=%s until its line is corrected", place, setting.Key, setting.safest))
+		}
+	}
+	return values
 }
 
 // Entries lists every setting with the value in force.

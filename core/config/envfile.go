@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 
 	"noob/core/textfile"
 )
@@ -53,6 +55,15 @@ func parseLine(line string) (key, value string, err error) {
 		value, _, _ = strings.Cut(value, comment)
 	}
 	return key, strings.TrimSpace(value), nil
+}
+
+// isBotched reports whether a line that cannot be read names the key.
+func isBotched(text, key string) bool {
+	return slices.ContainsFunc(envLine().FindAllString(text, -1), func(line string) bool {
+		_, _, err := parseLine(line)
+		words := strings.FieldsFunc(strings.ToUpper(line), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) })
+		return err != nil && slices.Contains(words, key)
+	})
 }
 
 // setEnv returns text with key set to value, or removed if value is empty.

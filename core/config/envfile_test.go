@@ -61,6 +61,13 @@ func TestKeysWithNoEffectAreNamed(t *testing.T) {
 	}
 }
 
+func TestALimitOnALineThatCannotBeReadIsAtItsTightest(t *testing.T) {
+	s := configWith(t, "NOOB_NETWORK: strict\nexport NOOB_TOOL_RULES=\"bash=deny\n# NOOB_BUDGET_USD 5\nNOOB_CACHE_TTL 1d\n", Flags{}, nil).Settings()
+	if s.Sandbox.Network != NetworkOff || s.ToolRules["*"] != Ask || s.Spend.Limits.Dollars != 0 || len(s.Problems) != 5 {
+		t.Errorf("%+v", s)
+	}
+}
+
 func TestWindowAsPeopleWriteIt(t *testing.T) {
 	for value, want := range map[string]int{"32768": 32768, "32k": 32768, "128 K": 131072, "32,768": 32768, "1_000_000": 1e6, "2k": 0, "32.768": 0, "3,27,68": 0} {
 		if got := configWith(t, "NOOB_CTX="+value, Flags{}, nil).Settings().ChosenWindow(); got != want {

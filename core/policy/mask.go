@@ -2,7 +2,6 @@ package policy
 
 import (
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,7 +18,7 @@ type Mask struct {
 	mu      sync.RWMutex
 	masked  map[string]string // text that holds a secret, to the same with a label
 	labels  map[string]string // label to secret
-	longest []string          // the keys of masked
+	longest []string          // the keys of masked, the longest first
 }
 
 // IsEnvFile reports whether a file's name says that it holds real settings.
@@ -128,9 +127,9 @@ func (m *Mask) add(name, secret, lead, trail string) {
 		lead, trail = "", ""
 	}
 	for _, lead := range []string{lead, strings.NewReplacer(" ", "", "\t", "", `"`, "", "'", "").Replace(lead)} {
-		if m.masked[lead+secret+trail] == "" {
-			m.masked[lead+secret+trail] = lead + label + trail
-			m.longest = slices.SortedFunc(maps.Keys(m.masked), func(a, b string) int { return len(b) - len(a) })
+		if text := lead + secret + trail; m.masked[text] == "" {
+			at, _ := slices.BinarySearchFunc(m.longest, text, func(a, b string) int { return len(b) - len(a) })
+			m.masked[text], m.longest = lead+label+trail, slices.Insert(m.longest, at, text)
 		}
 	}
 }

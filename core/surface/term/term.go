@@ -250,7 +250,7 @@ func (c *chat) run(line string) {
 	request(c.link, &proto.CommandRun{Line: line}, func(_ proto.Output, failure *proto.Failure) {
 		if c.ended(name); failure != nil {
 			c.complain(failure.Error())
-		} else if name == "/help" {
+		} else if strings.EqualFold(strings.TrimSpace(line), "/help") {
 			c.Say(func(width int) []ink.Line { return transcript.Note(keyHelp(), width) })
 		}
 	})
