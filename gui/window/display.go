@@ -54,13 +54,15 @@ func (d *display) settle() {
 }
 
 func (d *display) loop(ctx context.Context, woken <-chan struct{}) error {
-	// Gio's events come by a goroutine of their own, so that the core is heard
-	// even while the window is hidden and has no frames.
-	events, handled := make(chan event.Event), make(chan struct{})
+	// Gio has a goroutine of its own, so that the core is heard even while the
+	// window is hidden: it then has no frames, or the driver sits on the last one.
+	events, replies := make(chan event.Event), make(chan func())
 	go func() {
 		for {
 			events <- d.native.Event()
-			<-handled
+			if reply := <-replies; reply != nil {
+				reply()
+			}
 		}
 	}()
 	var due <-chan time.Time
@@ -72,8 +74,7 @@ func (d *display) loop(ctx context.Context, woken <-chan struct{}) error {
 			if end, ok := e.(app.DestroyEvent); ok {
 				return end.Err
 			}
-			d.handle(e)
-			handled <- struct{}{}
+			replies <- d.handle(e)
 		case mapped := <-d.mapped:
 			d.SetHidden(!mapped)
 			d.native.Invalidate()
@@ -105,12 +106,13 @@ func (d *display) refresh(now time.Time) {
 	d.native.Invalidate()
 }
 
-func (d *display) handle(e event.Event) {
+// handle returns what is left for Gio's goroutine to do, if anything.
+func (d *display) handle(e event.Event) (reply func()) {
 	switch e := e.(type) {
 	case app.ViewEvent:
 		d.view, d.settings.Appearance.CanFade = e, canFade(e)
 		if watchMapping(e, d.mapped); onWayland(e) {
-			d.native.Option(app.Decorated(false)) // a compositor that draws a title bar still does
+			return func() { d.native.Option(app.Decorated(false)) } // a compositor that draws a title bar still does
 		}
 	case app.ConfigEvent:
 		if e.Config.Focused && !d.Focused { // the file may have been edited meanwhile
@@ -120,11 +122,12 @@ func (d *display) handle(e event.Event) {
 		d.Focused, d.bar.maximised = e.Config.Focused, e.Config.Mode == app.Maximized
 		d.bare = !e.Config.Decorated && e.Config.Mode != app.Fullscreen
 	case app.FrameEvent:
-		d.draw(e)
+		return d.draw(e)
 	}
+	return nil
 }
 
-func (d *display) draw(e app.FrameEvent) {
+func (d *display) draw(e app.FrameEvent) (present func()) {
 	d.pumped, d.drawn, d.awaited = e.Now, e.Now, time.Time{}
 	var asked system.Action
 	switch gtx := app.NewContext(&d.ops, e); {
@@ -138,14 +141,17 @@ func (d *display) draw(e app.FrameEvent) {
 		d.opacity = opacity
 		fade(d.view, opacity)
 	}
-	e.Frame(&d.ops)
-	d.started.Do(d.settle)
-	if title := d.Title(); title != d.title {
-		d.title = title
-		d.native.Option(app.Title(title))
-	}
-	if asked != 0 {
-		d.native.Perform(asked)
+	title, was := d.Title(), d.title
+	d.title = title
+	return func() {
+		e.Frame(&d.ops)
+		d.started.Do(d.settle)
+		if title != was {
+			d.native.Option(app.Title(title))
+		}
+		if asked != 0 {
+			d.native.Perform(asked)
+		}
 	}
 }
 
