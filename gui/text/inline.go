@@ -8,9 +8,12 @@ import (
 
 	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/parser"
 	markup "github.com/yuin/goldmark/renderer/html"
+	source "github.com/yuin/goldmark/text"
 
 	"noob/proto"
+	"noob/proto/view"
 )
 
 // An inliner flattens a block's inline nodes to text and spans.
@@ -102,4 +105,19 @@ func unescape(value []byte) string {
 	markup.DefaultWriter.Write(w, value)
 	_ = w.Flush() // a Builder does not fail
 	return html.UnescapeString(out.String())
+}
+
+// names keeps the underscores of __init__.py and the like.
+type names struct{}
+
+func (names) Trigger() []byte { return []byte{'_'} }
+
+func (names) Parse(_ ast.Node, block source.Reader, _ parser.Context) ast.Node {
+	line, segment := block.PeekLine()
+	size := view.NameAt(block.PrecendingCharacter(), line)
+	if size == 0 {
+		return nil
+	}
+	block.Advance(size)
+	return ast.NewTextSegment(segment.WithStop(segment.Start + size))
 }

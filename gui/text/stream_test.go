@@ -105,6 +105,13 @@ func TestMarkdownReadsAsItsText(t *testing.T) {
 	}
 }
 
+func TestNamesKeepTheirUnderscores(t *testing.T) {
+	got := copied(Markdown("See slugify/__version__.py, __name__ and src/_build_/x, _not_ __these two__."))
+	if want := "See slugify/__version__.py, __name__ and src/_build_/x, not these two."; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestOnlyWebAndMailAddressesBecomeLinks(t *testing.T) {
 	var urls []string
 	for _, s := range Markdown("[a](file:///etc/passwd) [b](javascript:x) [c](-v) [d](https://example.org) me@example.org [e][r]\n\n[r]: http://r.example")[0].spans {

@@ -37,7 +37,8 @@ type display struct {
 
 	pumped  time.Time // by a frame, or without one
 	drawn   time.Time
-	awaited time.Time // since when a frame has been, or zero
+	awaited time.Time        // since when a frame has been, or zero
+	again   <-chan time.Time // when to ask for it once more
 	started sync.Once
 
 	view    app.ViewEvent
@@ -77,13 +78,15 @@ func (d *display) loop(ctx context.Context, woken <-chan struct{}) error {
 			replies <- d.handle(e)
 		case mapped := <-d.mapped:
 			d.SetHidden(!mapped)
-			d.native.Invalidate()
+			d.ask(time.Now())
 		case d.theme().Shaper = <-d.shaper:
-			d.native.Invalidate()
+			d.ask(time.Now())
 		case <-woken:
 			if due == nil {
 				due = time.After(time.Until(d.pumped.Add(frameGap)))
 			}
+		case now := <-d.again:
+			d.ask(now)
 		case now := <-due:
 			due = nil
 			d.refresh(now)
@@ -98,11 +101,20 @@ func (d *display) refresh(now time.Time) {
 	if d.Pump(now); d.Title() == d.title && (d.hidden || d.loading() && now.Sub(d.drawn) < loadingGap) {
 		return
 	}
+	d.ask(now)
+}
+
+// ask asks for a frame, and again until one comes: Gio drops a request that it
+// gets while it presents the frame before.
+func (d *display) ask(now time.Time) {
+	pause := frameGap
 	if d.awaited.IsZero() {
 		d.awaited = now
 	} else if now.Sub(d.awaited) > withheld {
 		d.dock.SetHidden(true) // until the next frame
+		pause = time.Second
 	}
+	d.again = time.After(pause)
 	d.native.Invalidate()
 }
 
@@ -117,7 +129,7 @@ func (d *display) handle(e event.Event) (reply func()) {
 	case app.ConfigEvent:
 		if e.Config.Focused && !d.Focused { // the file may have been edited meanwhile
 			d.conf.Reload()
-			d.native.Invalidate()
+			d.ask(time.Now())
 		}
 		d.Focused, d.bar.maximised = e.Config.Focused, e.Config.Mode == app.Maximized
 		d.bare = !e.Config.Decorated && e.Config.Mode != app.Fullscreen
@@ -128,7 +140,7 @@ func (d *display) handle(e event.Event) (reply func()) {
 }
 
 func (d *display) draw(e app.FrameEvent) (present func()) {
-	d.pumped, d.drawn, d.awaited = e.Now, e.Now, time.Time{}
+	d.pumped, d.drawn, d.awaited, d.again = e.Now, e.Now, time.Time{}, nil
 	var asked system.Action
 	switch gtx := app.NewContext(&d.ops, e); {
 	case d.hidden: // an empty frame asks for no other, which stops every clock and caret
