@@ -3,6 +3,7 @@ package prompt
 import (
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -23,6 +24,7 @@ type catalog struct {
 
 	exists   map[string]bool // by path; false while unconfirmed
 	searches int             // under way
+	slowFrom time.Time       // when they will have taken long, once that has been asked
 	query    string          // that paths answers
 	paths    []string
 }
@@ -41,7 +43,7 @@ func (c *catalog) search(query string, done func([]string)) {
 		if generation != c.generation {
 			return
 		}
-		c.searches--
+		c.searches, c.slowFrom = c.searches-1, time.Time{}
 		for _, path := range found.Paths {
 			c.exists[path] = true
 		}

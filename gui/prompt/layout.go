@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"image"
 	"strings"
+	"time"
 
 	"gioui.org/io/event"
 	"gioui.org/io/pointer"
@@ -85,6 +86,9 @@ func (p *Prompt) layoutActions(gtx layout.Context, th *theme.Theme, s *view.Stat
 		if cmp.Or(s.Session.Harness, "noob") != "noob" { // another agent gets only text
 			hints.Text = strings.Replace(hints.Text, ", images", "", 1)
 		}
+		if p.searchDrags(gtx) {
+			hints.Text = "Looking through the project's files…"
+		}
 		if hints.Width(gtx) > gtx.Constraints.Max.X {
 			hints.Text, _, _ = strings.Cut(hints.Text, "     Shift")
 		}
@@ -108,6 +112,22 @@ func (p *Prompt) layoutActions(gtx layout.Context, th *theme.Theme, s *view.Stat
 		}
 		return p.send.Icon(th, widget.IconArrowUp, "Send").As(widget.Primary).Layout(gtx)
 	}))...)
+}
+
+// searchDrags reports a search for files that is slow enough to notice, as the
+// first in a large project is. Enter waits for it.
+func (p *Prompt) searchDrags(gtx layout.Context) bool {
+	if p.catalog.searches == 0 {
+		return false
+	}
+	if p.catalog.slowFrom.IsZero() {
+		p.catalog.slowFrom = gtx.Now.Add(300 * time.Millisecond)
+	}
+	if gtx.Now.Before(p.catalog.slowFrom) {
+		gtx.Execute(op.InvalidateCmd{At: p.catalog.slowFrom})
+		return false
+	}
+	return true
 }
 
 // layoutPopup floats the completions above the editor.

@@ -94,3 +94,32 @@ func BenchmarkOpenLog(b *testing.B) {
 	}
 	f.Want("the end")
 }
+
+// BenchmarkLongSession lays the window out after a few tokens, with each pair of the
+// panels that grow in view. A turn has 10 calls, and a command that changes 20 files.
+func BenchmarkLongSession(b *testing.B) {
+	for _, turns := range []int{100, 1000} {
+		f := ready(b)
+		for n := range turns {
+			events := []proto.Event{&proto.TurnStart{Prompt: "Go on"}}
+			for i := range 10 {
+				id := fmt.Sprint(n, "-", i)
+				events = append(events, &proto.Usage{Usage: proto.Tokens{Prompt: 1000 + n, CachedPrompt: 990 + n, Completion: 50}},
+					&proto.ToolStart{CallID: id, Name: "bash", Brief: "make"}, &proto.FileChanged{CallID: id, Path: id + ".c"},
+					&proto.FileChanged{CallID: id, Path: id + ".o"}, &proto.ToolEnd{CallID: id, Output: function(n)})
+			}
+			f.deliver(encode(b, append(events, &proto.TextDelta{D: section(n)}, &proto.TurnEnd{})...))
+		}
+		f.emit(&proto.TurnStart{Prompt: "Go on"})
+		for _, tabs := range [][2]string{{"activity", "session"}, {"files", "context"}} {
+			b.Run(fmt.Sprint(turns, "_turns/", tabs[0], "_", tabs[1]), func(b *testing.B) {
+				f.window.dock.Show(tabs[0])
+				f.window.dock.Show(tabs[1])
+				for b.Loop() {
+					f.window.client.State.Apply(&proto.TextDelta{D: "A few words.\n\n"})
+					f.Frame()
+				}
+			})
+		}
+	}
+}

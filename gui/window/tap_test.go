@@ -198,6 +198,12 @@ func BenchmarkTap(b *testing.B) {
 			other.until("Log: finished")
 		}
 	})
+	b.Run("scrub from end to end", func(b *testing.B) {
+		for b.Loop() {
+			f.Key(key.NameHome)
+			f.Key(key.NameEnd)
+		}
+	})
 	b.Run("step back at their end", func(b *testing.B) {
 		for b.Loop() {
 			f.Key(key.NameLeftArrow)

@@ -321,3 +321,14 @@ func TestThePromptOffersImagesOnlyToNoobItself(t *testing.T) {
 	f.Want("Ask codex", "@ files")
 	f.WantNot("images")
 }
+
+func TestASlowSearchForFilesSaysSo(t *testing.T) {
+	f := ready(t)
+	f.Type("@cart")
+	f.WantNot("Looking through")
+	f.Advance(time.Second)
+	f.Want("Looking through the project's files")
+	f.reply(expect[*proto.FileSearch](f), proto.Paths{})
+	f.Settle()
+	f.WantNot("Looking through")
+}
