@@ -73,7 +73,7 @@ func (g *Grep) search(ctx context.Context, folder int, name, rel string) {
 		buf = new([]byte)
 	}
 	defer g.buffers.Put(buf)
-	text, tooLarge := readInto(buf, folder, name, g.MaxSize)
+	text, tooLarge := g.read(buf, folder, name)
 	var matches []Match
 	g.Pattern.Lines(decode(text, g.Pattern.beyondASCII), func() bool { return ctx.Err() == nil }, func(number int, line []byte) bool {
 		matches = append(matches, Match{rel, number, string(line)})
@@ -108,35 +108,41 @@ func (g *Grep) found() Found {
 	return Found{g.matches[:min(len(g.matches), g.Limit)], len(g.matches) > g.Limit, int(g.files.Load()), len(g.tooLarge)}
 }
 
-const sniffSize = 64 << 10
+const partSize = 64 << 10
 
-// readInto uses raw system calls: os.Open's extra work is a third of a search's time.
-func readInto(buf *[]byte, folder int, name string, maxSize int64) (text []byte, tooLarge bool) {
+// read returns a file's content, or nothing if it cannot match. It uses raw
+// system calls: os.Open's extra work is a third of a search's time.
+func (g *Grep) read(buf *[]byte, folder int, name string) (text []byte, tooLarge bool) {
 	fd, err := unix.Openat(folder, name, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK|unix.O_NOFOLLOW, 0)
 	if err != nil {
 		return nil, false
 	}
 	defer unix.Close(fd)
-	text = slices.Grow((*buf)[:0], sniffSize)
-	n, _ := unix.Read(fd, text[:sniffSize])
-	text = text[:max(n, 0)]
-	*buf = text
+	readAt := func(offset int64, size int) []byte {
+		*buf = slices.Grow((*buf)[:0], size)
+		n, _ := unix.Pread(fd, (*buf)[:size], offset)
+		return (*buf)[:max(n, 0)]
+	}
+	text = readAt(0, partSize)
 	if !hasMark(text) && bytes.IndexByte(text, 0) >= 0 {
 		return nil, false
 	}
-	if n == sniffSize {
-		var stat unix.Stat_t
-		if unix.Fstat(fd, &stat) != nil || stat.Size > maxSize {
-			return nil, true
-		}
-		text = slices.Grow(text, max(int(stat.Size)-n, 0))
-		for n > 0 && len(text) < int(stat.Size) {
-			n, _ = unix.Read(fd, text[len(text):stat.Size])
-			text = text[:len(text)+max(n, 0)]
-		}
-		*buf = text
+	if len(text) < partSize {
+		return text, false
 	}
-	return text, false
+	var stat unix.Stat_t
+	if unix.Fstat(fd, &stat) != nil || stat.Size > g.MaxSize {
+		return nil, true
+	}
+	// Parts stay in the processor's cache, and most files are done with after those.
+	if !hasMark(text) && !g.Pattern.beyondASCII {
+		for offset := int64(0); !g.Pattern.mayMatch(text); text = readAt(offset, partSize) {
+			if offset += partSize - longestNeedle; len(text) < partSize {
+				return nil, false
+			}
+		}
+	}
+	return readAt(0, int(stat.Size)), false
 }
 
 func hasMark(text []byte) bool { return len(text) > 2 && (text[0] == 0xef || text[0] >= 0xfe) }

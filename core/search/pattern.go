@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -64,6 +65,11 @@ func (p *Pattern) Lines(text []byte, keepGoing func() bool, found func(number in
 	}
 }
 
+// mayMatch reports whether a part of a file could hold a match.
+func (p *Pattern) mayMatch(part []byte) bool {
+	return len(p.needles) == 0 || slices.ContainsFunc(p.needles, func(n needle) bool { return n.index(part) < len(part) })
+}
+
 // Locate returns where the first match in a line starts.
 func (p *Pattern) Locate(line string) int {
 	if at := p.re.FindStringIndex(line); at != nil {
@@ -72,68 +78,10 @@ func (p *Pattern) Locate(line string) int {
 	return 0
 }
 
-type needle struct {
-	text []byte // in lower case when folded
-	fold bool
-	rare int // the index of its least common byte
-}
-
-// Bytes of source code from most to least common; others count as rarer still.
-const byFrequency = " e\ttrnisao0,lc.du)(pfm/x=g_h\"1b:vy2"
-
-func newNeedle(text string, fold bool) needle {
-	n := needle{text: []byte(text), fold: fold}
-	rarity := func(b byte) uint { return uint(strings.IndexByte(byFrequency, b)) }
-	for i, b := range n.text {
-		if rarity(b) > rarity(n.text[n.rare]) {
-			n.rare = i
-		}
-	}
-	return n
-}
-
-// index returns where the needle first is, or len(text).
-func (n *needle) index(text []byte) int {
-	lower := n.text[n.rare]
-	upper := lower
-	if n.fold && 'a' <= lower && lower <= 'z' {
-		upper -= 'a' - 'A'
-	}
-	nextLower, nextUpper := -1, -1
-	if upper == lower {
-		nextUpper = len(text)
-	}
-	for from := n.rare; from < len(text); {
-		if nextLower < from {
-			nextLower = from + indexByte(text[from:], lower)
-		}
-		if nextUpper < from {
-			// Looking no further than the other case keeps many calls on one text linear.
-			if nextUpper = from + indexByte(text[from:nextLower], upper); nextUpper == len(text) {
-				break
-			}
-		}
-		at := min(nextLower, nextUpper)
-		start := at - n.rare
-		if start+len(n.text) > len(text) {
-			break
-		}
-		if window := text[start : start+len(n.text)]; (n.fold && bytes.EqualFold(window, n.text)) || bytes.Equal(window, n.text) {
-			return start
-		}
-		from = at + 1
-	}
-	return len(text)
-}
-
-func indexByte(text []byte, b byte) int {
-	if i := bytes.IndexByte(text, b); i >= 0 {
-		return i
-	}
-	return len(text)
-}
-
-const maxNeedles = 32
+const (
+	maxNeedles    = 32
+	longestNeedle = 256
+)
 
 func required(re *syntax.Regexp) []needle {
 	switch re.Op {
@@ -145,7 +93,7 @@ func required(re *syntax.Regexp) []needle {
 		if fold {
 			text = strings.ToLower(text)
 		}
-		return []needle{newNeedle(text, fold)}
+		return []needle{newNeedle(text[:min(len(text), longestNeedle)], fold)}
 	case syntax.OpCapture, syntax.OpPlus:
 		return required(re.Sub[0])
 	case syntax.OpRepeat:

@@ -82,6 +82,21 @@ func TestGrepIsOrderedAndBounded(t *testing.T) {
 	}
 }
 
+func TestGrepFindsWhatStraddlesTwoParts(t *testing.T) {
+	files := map[string]string{}
+	for _, end := range []int{partSize, 2*partSize - longestNeedle} {
+		for at := end - 8; at <= end; at++ {
+			files[fmt.Sprint(at)] = strings.Repeat("\n", at) + "NEEDLE"
+		}
+	}
+	pattern, _ := Compile("needle", true)
+	grep := Grep{Pattern: pattern, Limit: 100, MaxSize: 1 << 20}
+	found, err := grep.Tree(t.Context(), Tree{Root: plant(t, files)}, func(string) bool { return true })
+	if err != nil || len(found.Matches) != len(files) || slices.ContainsFunc(found.Matches, func(m Match) bool { return fmt.Sprint(m.Number-1) != m.Path }) {
+		t.Error(found, err)
+	}
+}
+
 func agreesWithRegexp(t *testing.T, expr, text string, ignoreCase bool) {
 	pattern, err := Compile(expr, ignoreCase)
 	if err != nil {
@@ -108,9 +123,9 @@ func TestPatternAgreesWithRegexp(t *testing.T) {
 		}
 		return s
 	}
-	for range 20_000 {
+	for range 10_000 {
 		expr := join(1+random.IntN(4), "a", "B", "ab", "Za", "é", "|", "(a|bZ)", "b?", "(aZ)+", "a{0,2}", "^", "$", `\w`, ".", "[Aa]", `\b`)
-		agreesWithRegexp(t, expr, join(random.IntN(30), "a", "A", "b", "B", "z", "Z", "É", "é", " ", "\n", "\r\n"), random.IntN(2) == 0)
+		agreesWithRegexp(t, expr, join(random.IntN(120), "a", "A", "b", "B", "z", "Z", "É", "é", " ", "\n", "\r\n"), random.IntN(2) == 0)
 	}
 }
 
