@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"noob/core/textfile"
 )
@@ -12,6 +13,7 @@ import (
 const (
 	maxProgressLines = 5000
 	maxProgressWidth = 400
+	sampleInterval   = time.Second
 	maxPartialLine   = 1 << 20
 )
 
@@ -25,13 +27,14 @@ type Output struct {
 	mu         sync.Mutex
 	onLine     func(string)
 	lines      int
+	newest     string // waits to be passed on
 	partial    []byte
 	head, tail []byte
 	dropped    int64
 	taken      string // the end of what Take has returned
 }
 
-// OnLine passes on the first few thousand lines as they arrive; nil stops that.
+// OnLine passes on the first few thousand lines as they arrive, and then one a second; nil stops that.
 func (o *Output) OnLine(f func(line string)) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -53,19 +56,42 @@ func (o *Output) flush() {
 	text := o.Hide(string(o.partial))
 	o.partial = o.partial[:0]
 	for line := range strings.Lines(text) {
-		if o.onLine == nil || o.lines >= maxProgressLines {
+		if o.onLine == nil {
+			break
+		} else if o.lines >= maxProgressLines {
+			o.sample(text)
 			break
 		}
-		if line = strings.TrimRight(clean(shownPart(line)), " \t\n"); line != "" {
-			o.lines++
-			o.onLine(textfile.Shorten(o.Hide(line), maxProgressWidth))
-		}
+		o.pass(line)
 	}
 	room := min(o.HeadSize-len(o.head), len(text))
 	o.head, o.tail = append(o.head, text[:room]...), append(o.tail, text[room:]...)
 	if len(o.tail) > 2*o.TailSize {
 		o.trimTail()
 	}
+}
+
+func (o *Output) pass(line string) {
+	if line = strings.TrimRight(clean(shownPart(line)), " \t\n"); line != "" && o.onLine != nil {
+		o.lines++
+		o.onLine(textfile.Shorten(o.Hide(line), maxProgressWidth))
+	}
+}
+
+// sample passes on the newest line a moment from now, so that a long build does not seem to hang.
+func (o *Output) sample(text string) {
+	if text = strings.TrimRight(text, " \t\r\n"); text == "" {
+		return
+	}
+	if o.newest == "" {
+		time.AfterFunc(sampleInterval, func() {
+			o.mu.Lock()
+			defer o.mu.Unlock()
+			o.pass(o.newest)
+			o.newest = ""
+		})
+	}
+	o.newest = text[strings.LastIndexByte(text, '\n')+1:]
 }
 
 // shownPart is enough of a line to fill a line of progress, so that cleaning a long one costs no more than a short one.
