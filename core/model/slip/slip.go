@@ -111,8 +111,8 @@ func (r *Reply) FindCalls(in Situation) {
 	found := in.Tools.leakIn(*source, where == "text", in.AsText && where == "text")
 	doubtful := false
 	if r.Garbled = found.garbled; found.calls == nil && !r.Garbled {
-		if found, doubtful = in.Tools.bareCalls(r.Text), !in.AsText; found.calls == nil {
-			found, doubtful = in.Tools.fencedCalls(r.Text), true
+		if plain, fenced, ends := in.Tools.plainCalls(r.Text); ends || in.AsText {
+			found, doubtful = plain, fenced || !in.AsText
 		}
 	}
 	if found.calls == nil {

@@ -24,34 +24,22 @@ func announces(text string) bool {
 	return len(text) <= longestStall && announcement().MatchString(text) && !condition().MatchString(text)
 }
 
-// fencedCalls reads the calls in the code fence that ends a text. They may be meant, or be an example.
-func (t Tools) fencedCalls(text string) leak {
-	body, closed := strings.CutSuffix(strings.TrimRight(text, blanks), "\n```")
-	start := strings.LastIndex("\n"+body, "\n```")
-	if !closed || start < 0 {
-		return leak{}
-	}
-	_, body, _ = strings.Cut(body[start:], "\n")
-	found := t.leakIn(body, true, false)
-	if found.calls == nil || found.start > 0 {
-		return leak{}
-	}
-	found.start = start
-	return found
-}
-
-// bareCalls reads the calls that end a text as plain JSON, on lines of their own.
-func (t Tools) bareCalls(text string) leak {
+// plainCalls finds the first calls that are written as plain JSON on lines of their own. They may be meant, or be an example.
+func (t Tools) plainCalls(text string) (found leak, fenced, ends bool) {
+	const fence = "```"
 	start := 0
 	for range maxAttempts {
+		if calls, rest, ok := jsonCalls(text[start:], true); ok && t.knowsAll(calls) {
+			found = leak{start: start, calls: calls, blocks: []string{text[start : len(text)-len(rest)]}}
+			if fenced = strings.Count(text[:start], fence)%2 == 1; fenced {
+				found.start, rest = strings.LastIndex(text[:start], fence), strings.TrimPrefix(rest, fence)
+			}
+			return found, fenced, strings.TrimSpace(rest) == ""
+		}
 		skipped := strings.Index(text[start:], "\n{")
 		if start += skipped + 1; skipped < 0 {
 			break
 		}
-		if found := t.leakIn(text[start:], true, false); found.calls != nil && found.start == 0 && strings.Count(text[:start], "```")%2 == 0 {
-			found.start = start
-			return found
-		}
 	}
-	return leak{}
+	return leak{}, false, false
 }

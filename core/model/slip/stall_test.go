@@ -21,20 +21,18 @@ func TestAnAnnouncementWithNoCallIsAStall(t *testing.T) {
 }
 
 func TestAFencedCallRunsOnlyAfterTheReminder(t *testing.T) {
-	for _, call := range []string{`{"name": "ls", "arguments": {"path":"a"}}`, hermes} {
-		text := "I can look.\n\n```json\n" + call + "\n```\n"
-		if r := sorted("", text); r.Calls != nil || !r.Stalled || r.Text != text {
-			t.Errorf("at first: %+v", r)
-		}
-		r := Reply{Text: text}
-		if r.FindCalls(Situation{Tools: testTools, Reminded: true, Showed: func(string) bool { return true }}); r.Calls != nil || r.Stalled {
-			t.Errorf("as a quotation: %+v", r)
-		}
-		if r.FindCalls(Situation{Tools: testTools, Reminded: true, Showed: func(string) bool { return false }}); spell(r.Calls) != `ls {"path":"a"}` || r.Text != "I can look.\n\n" {
-			t.Errorf("again: %+v", r)
-		}
+	text := "I can look.\n\n```json\n" + `{"name": "ls", "arguments": {"path":"a"}}` + "\n```\n"
+	if r := sorted("", text); r.Calls != nil || !r.Stalled || r.Text != text {
+		t.Errorf("at first: %+v", r)
 	}
-	for _, code := range []string{`{"name": "my-package", "arguments": {}}`, "print(1)", "Call it so:\n" + hermes} {
+	r := Reply{Text: text}
+	if r.FindCalls(Situation{Tools: testTools, Reminded: true, Showed: func(string) bool { return true }}); r.Calls != nil || r.Stalled {
+		t.Errorf("as a quotation: %+v", r)
+	}
+	if r.FindCalls(Situation{Tools: testTools, Reminded: true, Showed: func(string) bool { return false }}); spell(r.Calls) != `ls {"path":"a"}` || r.Text != "I can look.\n\n" {
+		t.Errorf("again: %+v", r)
+	}
+	for _, code := range []string{`{"name": "my-package", "arguments": {}}`, "print(1)", hermes} {
 		r := Reply{Text: "Here:\n```\n" + code + "\n```"}
 		if r.FindCalls(Situation{Tools: testTools, Reminded: true, Showed: func(string) bool { return false }}); r.Calls != nil || r.Stalled {
 			t.Errorf("%q became %+v", code, r)
@@ -48,7 +46,7 @@ func TestPlainJSONAfterProseIsACallWhereCallsAreText(t *testing.T) {
 		t.Errorf("%+v", r)
 	}
 	asText := Situation{Tools: testTools, AsText: true, Showed: func(string) bool { return false }}
-	r := Reply{Text: text}
+	r := Reply{Text: text + "That lists them."}
 	if r.FindCalls(asText); spell(r.Calls) != `ls {}; ls {"path":"a"}` || r.Text != "I have:\n{\"size\": 1}\nSo:\n" {
 		t.Errorf("%+v", r)
 	}
