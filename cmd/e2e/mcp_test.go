@@ -208,3 +208,16 @@ func TestASmallWindowIsShownTheToolsForItsTask(t *testing.T) {
 		t.Errorf("the list takes %d bytes", len(results[0]))
 	}
 }
+
+func TestAToolOrSkillCalledByItsOwnNameIsReachedUnderTheSameRules(t *testing.T) {
+	w := newWorld(t)
+	w.serveChores(1, 2)
+	w.writeSkills(2, 3)
+	c := w.serve()
+	wantIn(t, c.call("kubernetes_migrate").Output, "skill: kubernetes-migrate")
+	wantIn(t, c.call("react-migrate").Output, "there is no tool") // no server starts for a guess
+	c.call("mcp_connect", "server", "work0")
+	wantIn(t, c.call("mcp__work0__react-migrate", "id", 7).Output, "ran react-migrate")
+	c.slash("/config set tool-rules mcp_call=deny")
+	wantIn(t, c.call("react-migrate").Output, "forbid mcp_call")
+}
