@@ -39,7 +39,7 @@ func (s *slot) limit(ctx context.Context, timeout time.Duration) (_ context.Cont
 
 // explain words the failure of a link, which may be nil.
 func (p *Pool) explain(s *slot, l *link, err error) error {
-	said := ""
+	said, remedy := "", "its next use connects again; if that fails too, its entry needs a look"
 	if l != nil {
 		if log := strings.TrimSpace(l.log.Recent()); log != "" {
 			said = "Its stderr:\n" + log
@@ -53,7 +53,9 @@ func (p *Pool) explain(s *slot, l *link, err error) error {
 		message := fmt.Sprintf("the MCP server %q %v", s.Name, err)
 		return p.fail(proto.KindTimeout, message, "try once more; timeout_s in its entry gives it longer", said)
 	case errors.Is(err, errTooLong):
-		return p.fail(proto.KindError, fmt.Sprintf("the MCP server %q failed: %v", s.Name, err), "ask it for less at once", "")
+		remedy, said = "ask it for less at once", ""
+	case errors.As(err, new(unsetVariable)):
+		remedy = "the user must set it and start noob again"
 	case answer != nil:
 		message := fmt.Sprintf("the MCP server %q answered with error %d", s.Name, answer.Code)
 		if l != nil && l.alive() {
@@ -62,7 +64,7 @@ func (p *Pool) explain(s *slot, l *link, err error) error {
 		return p.fail(proto.KindError, message, "", textfile.Shorten(p.Mask.Hide(answer.Message), 2000)+"\n"+said)
 	}
 	message := fmt.Sprintf("the MCP server %q failed: %s", s.Name, textfile.OneLine(p.Mask.Hide(plainly(err)), 300))
-	return p.fail(proto.KindError, message, "its next use connects again; if that fails too, its entry needs a look", said)
+	return p.fail(proto.KindError, message, remedy, said)
 }
 
 // plainly drops the SDK's account of each layer that an error passed through.

@@ -25,6 +25,12 @@ func (s Server) environment(p *policy.Policy) map[string]string {
 	return vars
 }
 
+type unsetVariable string
+
+func (name unsetVariable) Error() string {
+	return fmt.Sprintf("its entry uses ${%.64s}, which is not set in noob's environment", string(name))
+}
+
 // filledIn returns the entry with its ${NAME}, ${env:NAME}, ${NAME:-default} and ${workspaceFolder} replaced.
 func (s Server) filledIn(p *policy.Policy) (Server, error) {
 	var unset string
@@ -60,7 +66,7 @@ func (s Server) filledIn(p *policy.Policy) (Server, error) {
 	}
 	s.URL, s.Dir, s.Command, s.Env, s.Headers = fill(s.URL), fill(s.Dir), command, fillAll(s.Env), fillAll(s.Headers)
 	if unset != "" {
-		return s, fmt.Errorf("its entry uses ${%.64s}, which is not set in noob's environment", unset)
+		return s, unsetVariable(unset)
 	}
 	return s, nil
 }

@@ -86,12 +86,12 @@ func TestHungServer(t *testing.T) {
 
 func TestServersThatCannotStart(t *testing.T) {
 	for want, s := range map[string]Server{
-		`"no-such-program" is not installed`: {Command: []string{"no-such-program"}},
-		"uses ${NO_SUCH}, which is not set":  {Command: []string{"true", "${NO_SUCH}"}},
-		"code 7; its next use":               {Command: []string{"sh -c 'exit 7'"}},
-		"Its stderr:\nno module":             {Command: []string{"sh", "-c", "echo no module >&2"}},
-		"did not answer within 0.2 s":        {Command: []string{"sleep", "600"}, StartTimeout: 200 * time.Millisecond},
-		"did not answer within 0.1 s":        {Command: []string{"sleep", "600"}, Timeout: 100 * time.Millisecond},
+		`"no-such-program" is not installed`:                                {Command: []string{"no-such-program"}},
+		"${NO_SUCH}, which is not set in noob's environment; the user must": {Command: []string{"true", "${NO_SUCH}"}},
+		"code 7; its next use":                                              {Command: []string{"sh -c 'exit 7'"}},
+		"Its stderr:\nno module":                                            {Command: []string{"sh", "-c", "echo no module >&2"}},
+		"did not answer within 0.2 s":                                       {Command: []string{"sleep", "600"}, StartTimeout: 200 * time.Millisecond},
+		"did not answer within 0.1 s":                                       {Command: []string{"sleep", "600"}, Timeout: 100 * time.Millisecond},
 	} {
 		s.Name, s.Sandbox = "s", never
 		if _, err := tryServer(t, s, newPolicy(t)); err == nil || !strings.Contains(err.Error(), want) {

@@ -49,7 +49,7 @@ func fields(head string) map[string]string {
 		if name = strings.Trim(name, `"' `); isField && indent <= margin && !strings.ContainsAny(name, " \t") {
 			key = strings.ToLower(name)
 			values[key] = strings.TrimSpace(value)
-		} else if len(values[key]) < 16*maxDescription {
+		} else {
 			values[key] += "\n" + text
 		}
 	}

@@ -25,6 +25,7 @@ const (
 const (
 	maxName        = 64
 	maxDescription = 1024
+	maxFrontMatter = 64 << 10
 )
 
 // A Skill is the front matter of one SKILL.md as it was when its library was listed.
@@ -43,6 +44,9 @@ func parse(text, folder string) (Skill, error) {
 	head, _, found := splitFrontMatter(text)
 	if !found {
 		return Skill{}, errNoFrontMatter
+	}
+	if len(head) > maxFrontMatter {
+		return Skill{}, fmt.Errorf("its front matter is over %d KiB", maxFrontMatter>>10)
 	}
 	front := fields(head)
 	s := Skill{

@@ -37,13 +37,14 @@ func TestFrontMatterAsPeopleWriteIt(t *testing.T) {
 
 func TestUnusableFrontMatter(t *testing.T) {
 	for text, want := range map[string]string{
+		"---\n" + strings.Repeat(" x\n", 1e5) + "---\n": "over 64 KiB",
 		"# Title\n":                                 "does not start with",
 		"---\nname: a\ndescription: b\n":            "does not start with",
 		"---\nname: a\n---\n":                       "no description",
 		"---\nname: ../../x\ndescription: b\n---\n": "its name",
 	} {
 		if _, err := parse(text, "folder"); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: %v", text, err)
+			t.Errorf("%.80q: %v", text, err)
 		}
 	}
 }

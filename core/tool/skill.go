@@ -52,7 +52,7 @@ func loadSkill(s *Set, name string) (Result, error) {
 	active, _ := s.ActiveSkills()
 	at := slices.IndexFunc(active, func(k skill.Skill) bool { return k.Name == skill.Normal(name) })
 	if at < 0 {
-		return searchSkills(s, active, name)
+		return searchSkills(active, name)
 	}
 	k := active[at]
 	whole, line, err := k.Instructions()
@@ -70,7 +70,7 @@ func loadSkill(s *Set, name string) (Result, error) {
 	return Result{Text: text + "\n" + body, Summary: "loaded the skill " + k.Name}, nil
 }
 
-func searchSkills(s *Set, active []skill.Skill, words string) (Result, error) {
+func searchSkills(active []skill.Skill, words string) (Result, error) {
 	found := skill.Search(active, words)
 	if len(found) == 0 {
 		return Result{}, proto.Fail(proto.KindNotFound, fmt.Sprintf("there is no skill %.80q", words), "give a name from available_skills, or go on without one")
