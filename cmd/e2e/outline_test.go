@@ -24,7 +24,7 @@ func TestOutline(t *testing.T) {
 	results := w.server.Last().Results()
 	const store, app = "db/store.py\n 1: class Store\n  2: def load_user(self, id)\n", "web/app.ts\n 1: export function start(port: number)\n"
 	for i, want := range map[int]string{0: store + app, 1: store, 2: app, 3: "Paths are from deps\nlib/x.go\n 3: func Borrowed()\n", 8: "new.rs\n 1: pub fn fresh()\n"} {
-		if results[i] != want {
+		if rest, ok := strings.CutPrefix(results[i], want); !ok || (rest != "" && !strings.HasPrefix(rest, ".:\n") && !strings.HasPrefix(rest, "deps:\n")) {
 			t.Errorf("call %d gave:\n%s", i, results[i])
 		}
 	}

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -114,8 +115,17 @@ func TestPackageLaunchersStartOutsideTheProject(t *testing.T) {
 
 func TestMessageOverTheLimit(t *testing.T) {
 	entries := map[string]Server{"stdio": unrulyEntry(t, "plain")}
-	for name, plain := range map[string]bool{"JSON": true, "events": false} {
-		server := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return unruly("plain") }, &sdk.StreamableHTTPOptions{JSONResponse: plain}))
+	for name, kind := range map[string]string{"JSON": "application/json", "events": "text/event-stream"} {
+		handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return unruly("plain") }, nil)
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			if r.Body = io.NopCloser(bytes.NewReader(body)); !bytes.Contains(body, []byte(`"flood"`)) {
+				handler.ServeHTTP(w, r)
+				return
+			}
+			w.Header().Set("Content-Type", kind)
+			_, _ = io.WriteString(w, "data: "+flood()+"\n\n")
+		}))
 		t.Cleanup(server.Close)
 		entries[name] = Server{Name: "s", URL: server.URL}
 	}

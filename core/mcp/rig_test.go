@@ -40,7 +40,7 @@ func unruly(manner string) *sdk.Server {
 	}
 	add("pid", func(context.Context) string { return strconv.Itoa(os.Getpid()) })
 	add("wait", func(ctx context.Context) string { <-ctx.Done(); return "" })
-	add("flood", func(context.Context) string { return strings.Repeat("x", 17<<20) })
+	add("flood", func(context.Context) string { fmt.Println(flood()); return "" })
 	add("grow", func(context.Context) string { add("grown", func(context.Context) string { return "new" }); return "" })
 	add("die", func(context.Context) string { fmt.Fprintln(os.Stderr, "out of cheese"); os.Exit(3); return "" })
 	add("spawn", func(context.Context) string {
@@ -62,6 +62,9 @@ func unruly(manner string) *sdk.Server {
 	})
 	return server
 }
+
+// flood is written past the SDK, which takes seconds to encode so much.
+func flood() string { return strings.Repeat("x", 17<<20) }
 
 func unrulyEntry(t *testing.T, manner string) Server {
 	self, err := os.Executable()

@@ -58,7 +58,7 @@ func (s *Set) outline(ctx context.Context, path string, isFolder bool, query str
 	r := Result{Text: heading + m.Text, Summary: fmt.Sprintf("outline of %s (%s)", strings.TrimSpace(name+" "+query), count(m.Total, "definition", "definitions"))}
 	switch {
 	case m.Total == 0:
-		r.Text = "no such definitions in " + count(m.Files, "source file", "source files") + "; use grep, or ls without outline"
+		r.Text = "no such definitions in " + count(m.Files, "source file", "source files") + "; use grep"
 	case m.Shown < m.Total:
 		r.Text += fmt.Sprintf("[the top %d of %d definitions; for others, narrow the path or put words in outline]", m.Shown, m.Total)
 	}
