@@ -66,11 +66,12 @@ func stream(ctx context.Context, in io.Reader, names *writers, deliver func(Upda
 		case <-ctx.Done():
 			return nil
 		case u, more := <-updates:
-			if more {
+			switch {
+			case more:
 				deliver(u)
-			} else if ctx.Err() != nil || errors.Is(err, io.EOF) {
+			case ctx.Err() != nil || errors.Is(err, io.EOF):
 				return nil
-			} else {
+			default:
 				return fmt.Errorf("cannot read the log: %w", err)
 			}
 		}
