@@ -112,7 +112,7 @@ func (l *Log) menuItems() []widget.MenuItem {
 
 // Runs is the button for choosing among the log's runs. It is blank while there is only one.
 func (l *Log) Runs(th *theme.Theme) layout.Widget {
-	if len(l.runs.all) < 2 {
+	if len(l.runs.all) < 2 || !l.caughtUp {
 		return widget.Blank
 	}
 	label := fmt.Sprintf("Run %d of %d", slices.Index(l.runs.all, l.current)+1, len(l.runs.all))
@@ -136,7 +136,7 @@ func (l *Log) Empty(gtx layout.Context, th *theme.Theme) layout.Dimensions {
 	switch {
 	case l.err != nil:
 		title, hint = "The log cannot be read", ""
-	case l.Reading() && !l.caughtUp:
+	case !l.caughtUp && (l.Path != "-" || l.Reading()):
 		title, hint = "Reading the log…", view.Plural(l.frames, "frame")+" so far"
 	case l.Reading():
 		title, hint = "Reading that run again…", ""
@@ -157,6 +157,9 @@ func (l *Log) Layout(gtx layout.Context, th *theme.Theme) layout.Dimensions {
 	var parts []layout.Widget
 	if l.err != nil {
 		parts = append(parts, widget.Notice(th, l.err.Error(), true))
+	}
+	if l.Reading() && len(l.state.Items) > 0 {
+		parts = append(parts, widget.Notice(th, "This is only the end of the log. Reading all of it: "+view.Plural(l.frames, "frame")+" so far.", false))
 	}
 	if ask := l.state.Ask; ask != nil {
 		parts = append(parts, widget.Notice(th, "The agent asks its own user: "+ask.Question, false))

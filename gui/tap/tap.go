@@ -16,18 +16,22 @@ import (
 type Log struct {
 	// Path is the file, or "-" for standard input.
 	Path string
+	// Kept is how many events of the runs that are not in view stay in memory.
+	// An older run of a file is read again when it is picked.
+	Kept int
 
 	state *view.State
 	wake  func()
 	stop  context.CancelFunc
 
 	mu      sync.Mutex
+	preview []proto.Event
 	updates []tail.Update
 	outcome *error // once the log can give no more
 
 	runs     runs
 	frames   int
-	caughtUp bool // once; until then nothing is shown, as it would only flicker past
+	caughtUp bool // once; until then only a preview is shown, as the rest would flicker past
 	waiting  bool
 	finished bool
 	err      error
@@ -49,15 +53,15 @@ type Log struct {
 	bar bar
 }
 
-// keptEvents is how many events of the runs that are not in view stay in memory.
-// An older run of a file is read again when it is picked.
-const keptEvents = 200_000
-
 // Open follows a log in the background. Wake is called, from another goroutine, when Pump has something to do.
 func Open(path string, state *view.State, wake func()) *Log {
 	ctx, stop := context.WithCancel(context.Background())
-	l := &Log{Path: path, state: state, wake: wake, stop: stop}
+	l := &Log{Path: path, Kept: 200_000, state: state, wake: wake, stop: stop}
 	go func() {
+		end := preview(ctx, path)
+		l.mu.Lock()
+		l.preview = end
+		l.mu.Unlock()
 		err := tail.Follow(ctx, path, func(u tail.Update) {
 			l.mu.Lock()
 			l.updates = append(l.updates, u)
@@ -81,11 +85,14 @@ func (l *Log) Close() {
 // Pump takes in what has been read, and moves a replay on.
 func (l *Log) Pump(now time.Time) {
 	l.mu.Lock()
-	updates, outcome := l.updates, l.outcome
-	l.updates = nil
+	end, updates, outcome, behind := l.preview, l.updates, l.outcome, !l.caughtUp
+	l.preview, l.updates = nil, nil
 	l.mu.Unlock()
+	for _, event := range end {
+		l.state.Apply(event)
+	}
 	if l.finished = outcome != nil; l.finished {
-		l.err = *outcome
+		l.err, l.caughtUp = *outcome, true
 	}
 	for _, u := range updates {
 		if l.waiting, l.skipped = u.Waiting, l.skipped+u.Skipped; u.Restarted {
@@ -99,8 +106,11 @@ func (l *Log) Pump(now time.Time) {
 		}
 		l.frames, l.caughtUp = l.frames+len(u.Events), l.caughtUp || u.CaughtUp
 	}
+	if behind && l.caughtUp && l.current != nil {
+		l.rewind(0) // the preview goes
+	}
 	if len(updates) > 0 && l.canReread() {
-		l.runs.shelve(l.current, keptEvents)
+		l.runs.shelve(l.current, l.Kept)
 	}
 	switch l.restore(); {
 	case l.current == nil || l.Reading():
@@ -126,13 +136,14 @@ func (l *Log) add(event proto.Event) {
 func (l *Log) choose(r *run) {
 	l.stopRereading()
 	l.current, l.paused, l.playing = r, false, false
-	l.marks = []mark{{}}
-	l.rewind(0)
+	if l.marks = []mark{{}}; l.caughtUp {
+		l.rewind(0)
+	}
 }
 
 // Reading reports that what is to be shown has yet to be read.
 func (l *Log) Reading() bool {
-	return l.current != nil && (!l.caughtUp && !l.finished || l.current.shelved > 0)
+	return l.current != nil && (!l.caughtUp || l.current.shelved > 0)
 }
 
 func (l *Log) canReread() bool {

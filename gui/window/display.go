@@ -20,7 +20,7 @@ import (
 const frameGap = time.Second / 28
 
 // loadingGap paces them while a log or a saved session is read, which drawing would hold up.
-const loadingGap = time.Second / 4
+const loadingGap = time.Second / 2
 
 // withheld is how long a frame can fail to come before the window counts as out of
 // sight, of which Wayland gives no other sign.

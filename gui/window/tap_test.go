@@ -159,10 +159,10 @@ func TestGoingBackInALongLogShowsWhatReadingThatFarWould(t *testing.T) {
 
 func TestOldRunsOfALongLogAreReadAgain(t *testing.T) {
 	f := openTap(t)
-	filler := bytes.Repeat(f.lines("b", &proto.ReasoningDelta{D: "x"}), 200_001)
+	f.window.tap.Kept = 1
 	f.append(slices.Concat(
 		f.lines("a", started(project), &proto.TurnStart{Prompt: "First"}, &proto.TurnEnd{}, started(project), &proto.TurnStart{Prompt: "Second"}),
-		f.lines("b", started(project), &proto.TurnStart{Prompt: "Long"}), filler,
+		f.lines("b", started(project), &proto.TurnStart{Prompt: "Long"}),
 		f.lines("a", &proto.TextDelta{D: "Its start "}, &proto.TurnEnd{}), f.lines("c", started(project), &proto.TurnStart{Prompt: "Last"})))
 	f.until("Run 4 of 4")
 	f.until("Last")
