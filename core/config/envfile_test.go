@@ -53,8 +53,8 @@ func TestPrecedenceAndProblems(t *testing.T) {
 }
 
 func TestKeysWithNoEffectAreNamed(t *testing.T) {
-	s := configWith(t, "NOOB_NETWROK=off\nNOOB_THEME=ocean\nbase_url=a.test\nNOOB_API_TOKEN=dummy\nOTHER=dummy\nMODEL=a\nNOOB_MODEL=b\nNOOB_OLD=\n", Flags{}, nil).Settings()
-	for i, want := range []string{"write it as NOOB_BASE_URL", "NOOB_NETWROK is not a setting", "NOOB_THEME is read only from the environment"} {
+	s := configWith(t, "NOOB_NET=off\nNOOB_THEME=ocean\nbase_url=a.test\nNOOB_API_TOKEN=dummy\nOTHER=dummy\nMODEL=a\nNOOB_MODEL=b\nNOOB_OLD=\n", Flags{}, nil).Settings()
+	for i, want := range []string{"write it as NOOB_BASE_URL", "NOOB_NET is not a setting", "NOOB_THEME is read only from the environment"} {
 		if len(s.Problems) != 3 || !strings.Contains(s.Problems[i], want) {
 			t.Fatalf("%q", s.Problems)
 		}
