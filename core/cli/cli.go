@@ -27,7 +27,8 @@ const (
 	exitBadStart = 2
 )
 
-var commands []func() *cobra.Command
+// commands are built in order, up to the one that is named. Scripts run exec over and over, so it is first.
+var commands = []func() *cobra.Command{execCommand}
 
 // register adds subcommands. Each file calls it for its own.
 func register(more ...func() *cobra.Command) { commands = append(commands, more...) }
@@ -47,7 +48,7 @@ func Main(version string) int {
 	for _, build := range commands {
 		command := build()
 		if root.AddCommand(command); len(os.Args) > 1 && os.Args[1] == command.Name() {
-			break // the others would only delay the start
+			break
 		}
 	}
 

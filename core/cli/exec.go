@@ -16,8 +16,6 @@ import (
 	"noob/core/textfile"
 )
 
-func init() { register(execCommand) }
-
 func execCommand() *cobra.Command {
 	var flags sessionFlags
 	var noSave bool
