@@ -199,8 +199,8 @@ func checkSession(r *realHarness) {
 		t.Errorf("exit codes %d and %d, or the session was not resumed:\n%.500s", first.code, second.code, second.stdout)
 	}
 	if r.agent.Name != harness.KimiCode && r.agent.Name != harness.ACP {
-		wantIn(t, first.stdout[max(len(first.stdout)-200, 0):], `"usage":{"prompt":200,"completion":20,"cached_prompt":80}`)
-		wantIn(t, second.stdout, `"usage":{"prompt":100,"completion":10,"cached_prompt":40}`)
+		wantIn(t, first.stdout[max(len(first.stdout)-200, 0):], `"usage":{"prompt":200,"completion":20,"cached_prompt":80`)
+		wantIn(t, second.stdout, `"usage":{"prompt":100,"completion":10,"cached_prompt":40`)
 	}
 }
 

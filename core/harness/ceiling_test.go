@@ -181,6 +181,19 @@ func TestOwnSandboxesAreToldWhatToHide(t *testing.T) {
 	})
 }
 
+func TestAnOlderCodexIsGivenNoFileToDeny(t *testing.T) {
+	r := newRig(t, Codex)
+	r.Set(fake.Setup{Version: "0.161.0"})
+	r.write("~/.ssh/id", "private")
+	r.write("~/.netrc", "private")
+	r.req.Access = Read
+	r.run(fake.Turn{Text: "ok"})
+	args := strings.Join(r.lastCall().Args, " ")
+	want(t, "denied", [2]bool{strings.Contains(args, ".ssh"), strings.Contains(args, ".netrc")}, [2]bool{true, false})
+	_, _, notes := r.said()
+	wantIn(t, notes, "update it to 0.163.0")
+}
+
 func TestAgentIsNotGivenTheFoldersOfItsLauncher(t *testing.T) {
 	inEachTier(t, ACP, func(r *rig) {
 		r.write("~/.ssh/id", "private")

@@ -14,10 +14,11 @@ import (
 )
 
 func (r *run) codex(ctx context.Context) error {
-	if _, err := r.version(ctx); err != nil {
+	v, err := r.version(ctx)
+	if err != nil {
 		return err
 	}
-	args := append([]string{"exec", "--json", "-c", `approval_policy="never"`, "--skip-git-repo-check"}, r.codexSandbox()...)
+	args := append([]string{"exec", "--json", "-c", `approval_policy="never"`, "--skip-git-repo-check"}, r.codexSandbox(v)...)
 	args = withOption(withOption(args, "-m", r.Model), "-p", r.Profile)
 	if r.Effort != "" {
 		args = append(args, "-c", "model_reasoning_effort="+strconv.Quote(r.Effort))

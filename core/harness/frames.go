@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -198,7 +199,7 @@ func dollars(cost float64) *proto.Number {
 	if cost <= 0 {
 		return nil
 	}
-	return new(proto.Number(cost))
+	return new(proto.Number(math.Round(cost*1e9) / 1e9)) // a difference of totals has noise
 }
 
 // showEdit looks for the new text in the file, as no harness says where it is.

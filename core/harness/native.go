@@ -48,7 +48,7 @@ func (r *run) claudeSandbox() string {
 }
 
 // codexSandbox returns the arguments that hold Codex to the access. Only a permission profile can hide a path.
-func (r *run) codexSandbox() []string {
+func (r *run) codexSandbox(v version) []string {
 	if r.Access == Full {
 		return []string{"-s", "danger-full-access"}
 	}
@@ -66,13 +66,25 @@ func (r *run) codexSandbox() []string {
 		rule("write", writable)
 		rule("read", slices.DeleteFunc(slices.Concat(p.Guarded, p.Skills, r.projectSetup()), func(path string) bool { return policy.Within(path, p.Hidden...) }))
 	}
-	rule("deny", p.Hidden)
+	rule("deny", r.codexHidden(v))
 	return []string{
 		"-c", `sandbox_mode="` + mode + `"`, // the profile wins; -s would turn it off
 		"-c", `default_permissions="noob"`,
 		"-c", fmt.Sprintf(`permissions.noob={extends=%q,network={enabled=%t},filesystem=%s}`, base, online, tomlTable(rules)),
 		"-c", "shell_environment_policy.set=" + tomlTable(r.withheld()), // its exclude list would replace the user's
 	}
+}
+
+// codexHidden gives an older Codex only the folders: with two files to deny, it can run no command.
+func (r *run) codexHidden(v version) []string {
+	hidden := existing(r.command.Policy.Hidden)
+	if fixed := (version{0, 163, 0}); v.before(fixed) {
+		hidden = slices.DeleteFunc(hidden, func(path string) bool { info, err := os.Stat(path); return err != nil || !info.IsDir() })
+		if r.Resume.ID == "" {
+			r.note("warning: Codex %s cannot hide single files such as ~/.netrc from its commands; update it to %s or later", v, fixed)
+		}
+	}
+	return hidden
 }
 
 var (

@@ -16,6 +16,8 @@ type version [3]int
 
 func (v version) String() string { return fmt.Sprintf("%d.%d.%d", v[0], v[1], v[2]) }
 
+func (v version) before(other version) bool { return slices.Compare(v[:], other[:]) < 0 }
+
 var versionPattern = textfile.Pattern(`(\d+)\.(\d+)\.(\d+)`)
 
 // parseVersion finds the version in text, and refuses one that is too old.
@@ -28,7 +30,7 @@ func (h Harness) parseVersion(text string) (v version, err error) {
 		v[i], _ = strconv.Atoi(match[i+1]) // too many digits give the largest number
 	}
 	oldest := map[string]version{OpenCode: {1, 18, 4}, Codex: {0, 144, 0}, ClaudeCode: {2, 1, 205}, KimiCode: {0, 28, 1}}[h.Name]
-	if slices.Compare(v[:], oldest[:]) < 0 {
+	if v.before(oldest) {
 		return v, h.fail(TooOld, v.String()+" is too old", "update it to "+oldest.String()+" or later")
 	}
 	return v, nil
