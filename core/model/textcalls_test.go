@@ -81,7 +81,12 @@ func TestATemplateThatListsToolsKeepsThem(t *testing.T) {
 func TestAModelThatRunsAheadOfItsWrittenCallIsStopped(t *testing.T) {
 	progress := events(`{"prompt_progress":{"total":90,"cache":80,"processed":90}}`)
 	invented := []string{writtenCall, "\n\nIt holds ", "three files."}
-	for name, stream := range map[string]string{"at once": progress + words("", invented...), "at its end": words("stop", invented...)} {
+	for name, stream := range map[string]string{
+		"at once":          progress + words("", invented...),
+		"at its end":       words("stop", invented...),
+		"past a stray tag": words("stop", writtenCall, "\n</think>\nDone."),
+		"after plain JSON": progress + words("", "Looking.\n", `{"name": "ls", "arguments": {}}`, "\n\nIt"),
+	} {
 		r := newRig(t, newSite(t, routesWithoutCalls(stream)).URL+"/v1")
 		r.client.Study(t.Context(), r.to)
 		reply := r.round()

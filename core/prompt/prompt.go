@@ -41,7 +41,7 @@ func Build(configDir string, pol *policy.Policy, mask *policy.Mask) *Prompt {
 		p.Head = "# Agent\n" + fence("", p.own)
 	}
 
-	sandbox := "writes only in cwd and /tmp"
+	sandbox := "writes only in cwd and temp"
 	if pol.Unconfined {
 		sandbox = "off"
 	}

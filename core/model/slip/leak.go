@@ -35,7 +35,7 @@ func (t Tools) leakIn(text string, bareToo, anywhere bool) (found leak) {
 			break
 		}
 		run, ends := t.callsAt(text[s.at:])
-		meant := (ends && !run.narrated) || (anywhere && run.calls != nil && !run.garbled)
+		meant := (ends && !run.narrated) || (anywhere && run.calls != nil)
 		if meant && t.knowsAll(run.calls) && !insideSentence(text[:s.at]) {
 			run.start = s.at
 			return run
@@ -50,13 +50,16 @@ func (t Tools) leakIn(text string, bareToo, anywhere bool) (found leak) {
 	return leak{}
 }
 
-// RunsAhead reports whether a text has just gone on from a call to something else.
+// RunsAhead is a cheap sign that a text may just have gone on from a call to something else.
 func RunsAhead(text string) bool {
 	const opener, lookBack = "<tool_call>", 64
-	_, rest, _ := strings.Cut(text[max(len(text)-lookBack, 0):], "</tool_call>")
+	tail := text[max(len(text)-lookBack, 0):]
+	_, rest, _ := strings.Cut(tail, "</tool_call>")
 	rest = skipClosers(rest)
-	return len(rest) >= len(opener) && !strings.HasPrefix(rest, opener)
+	return (len(rest) >= len(opener) && !strings.HasPrefix(rest, opener)) || wordAfterJSON().MatchString(tail)
 }
+
+var wordAfterJSON = textfile.Pattern(`\} *\n\s*\pL+$`)
 
 var prose = textfile.Pattern(`^ +\pL+ +\pL+ `)
 
