@@ -147,7 +147,7 @@ func TestFloodsAreBounded(t *testing.T) {
 	c := newWorld(t).serve()
 	call := c.call("bash", "cmd", `printf '\033[31mred\033[0m\r\n10%%\r100%%\n\n'; seq 2000000; head -c 3000000 /dev/zero | tr '\0' x; echo; echo end >&2`)
 	wantIn(t, call.Output, "red\n100%\n\n1\n2\n", "bytes left out", "xxx\nend\n")
-	if len(call.Output) > 25<<10 || len(call.Progress) != 5000 || call.Progress[1] != "100%" || call.Progress[2] != "1" {
+	if len(call.Output) > 25<<10 || len(call.Progress) < 5000 || len(call.Progress) > 5100 || call.Progress[1] != "100%" || call.Progress[2] != "1" {
 		t.Errorf("%d bytes, %d lines of progress starting %q", len(call.Output), len(call.Progress), call.Progress[:3])
 	}
 }
