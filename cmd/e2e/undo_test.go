@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	mt "noob/core/model/modeltest"
+	"noob/core/sandbox"
 	"noob/proto"
 )
 
@@ -150,5 +151,29 @@ func TestRewindBranchesTheConversation(t *testing.T) {
 	}
 	if _, err := os.Stat(w.abs("log")); err == nil {
 		t.Error("the branch cannot undo the turn that it kept")
+	}
+}
+
+// There noob goes by watches, and makes its first look beside the request.
+func TestUndoAndTheGuardInALargeProject(t *testing.T) {
+	w := sandboxedWorld(t, sandbox.TierLandlock)
+	for i := range 2100 {
+		w.write(fmt.Sprintf("src/%d/%d", i/100, i), "first\n")
+	}
+	for range 2 { // the second session goes on from the first one's copy
+		w.server.NewConversation()
+		c := w.serve()
+		c.answer = agreeOnASlowMachine
+		c.permit("true")
+		mine := "the user's, in " + c.state.Session.ID
+		w.write("src/7/700", mine)
+		c.permit("echo agent > src/7/700; mv src/8 src/moved")
+		if c.slash("/undo"); w.read("src/7/700") != mine || w.read("src/8/800") != "first\n" {
+			t.Error("undo did not restore the project as the user left it")
+		}
+		w.wantAbsent(w.abs("src/moved"))
+		c.refuse("git init -q src/9 && echo echo > src/9/.git/hooks/pre-commit")
+		w.wantAbsent(w.abs("src/9/.git/hooks/pre-commit"))
+		c.close()
 	}
 }

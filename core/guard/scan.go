@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -68,7 +69,13 @@ func (s *Scanner) scan(ctx context.Context, roots, skip []string) *findings {
 		}
 		return v
 	}
-	s.mu.Lock()
+	for !s.mu.TryLock() { // a cancel does not wait for the first scan of a large project
+		select {
+		case <-ctx.Done():
+			return found
+		case <-time.After(2 * time.Millisecond):
+		}
+	}
 	defer s.mu.Unlock()
 	if s.trackers == nil {
 		s.trackers = map[string]*search.Tracker[listing]{}

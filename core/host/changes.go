@@ -184,6 +184,9 @@ func (c *conversation) endLookAhead() {
 }
 
 func (c *conversation) watchTree(ctx context.Context, p *policy.Policy) checkpoint.Finish {
+	defer time.AfterFunc(3*time.Second, func() {
+		c.Emit(&proto.Note{Line: "the command waits for a look over this large project, so that /undo can cover it; NOOB_CHECKPOINTS=off does without"})
+	}).Stop()
 	finish, err := c.history.WatchTree(ctx, c.outOfSight(p))
 	if err != nil && ctx.Err() == nil {
 		c.Emit(&proto.Note{Line: fmt.Sprintf("/undo does not cover what commands change: %v", err)})
