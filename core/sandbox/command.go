@@ -90,8 +90,11 @@ func runSupervised(ctx context.Context, sp spec, c Command, mayReach addressJudg
 			return Exit{}, errors.New(r.Error)
 		case r.Done:
 			return Exit{r.Code, r.Survivors}, nil
+		case !r.Started:
+			judging.Go(func() { send(order{Verdict: r.ID, Allow: mayReach(ctx, r.Address, r.Stream)}) })
+		case c.Started != nil:
+			c.Started()
 		}
-		judging.Go(func() { send(order{Verdict: r.ID, Allow: mayReach(ctx, r.Address, r.Stream)}) })
 	}
 }
 

@@ -54,6 +54,8 @@ type Command struct {
 	Stderr io.Writer // Output when nil
 	// Interrupt, once closed, has the program sent SIGINT. Run goes on waiting for it.
 	Interrupt <-chan struct{}
+	// Started, when set, is called once the program runs, which can be a while in a large project.
+	Started func()
 	// Undone is told when guarded files had to be restored.
 	Undone func(guard.Report)
 }

@@ -34,7 +34,8 @@ type order struct {
 
 // A report is a message from a supervisor.
 type report struct {
-	Error string
+	Error   string
+	Started bool
 
 	ID      int // asks whether the command may reach Address
 	Address netip.AddrPort
@@ -69,6 +70,7 @@ func supervise() int {
 	}
 	final := report{Done: true}
 	if pid != 0 {
+		s.send(report{Started: true})
 		stop := make(chan struct{}, 2)
 		go s.obey(orders, pid, stop)
 		family := process.Watch(pid)

@@ -3,7 +3,6 @@ package tool
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -72,15 +71,19 @@ func (s *Set) execute(ctx context.Context, c *Call, label string, command sandbo
 	}
 
 	seconds = min(seconds, maxTimeout)
-	timed, cancel := context.WithTimeout(ctx, time.Duration(seconds)*time.Second)
+	timed, cancel := context.WithCancel(ctx)
 	defer cancel()
+	command.Started = func() {
+		timer := time.AfterFunc(time.Duration(seconds)*time.Second, cancel)
+		context.AfterFunc(timed, func() { timer.Stop() })
+	}
 	exit, err := s.Sandbox.Run(timed, command)
 	printed := output.Take()
 	r := Result{Text: join(cmp.Or(printed, "(no output)"), undone, s.advice(command, exit, printed))}
 	switch {
 	case ctx.Err() != nil:
 		return Result{Text: join(printed, undone)}, context.Canceled
-	case errors.Is(timed.Err(), context.DeadlineExceeded):
+	case timed.Err() != nil:
 		return r, fail(proto.KindTimeout, fmt.Sprintf("timed out after %d s and was stopped", seconds), fmt.Sprintf("raise timeout_s (%d at most), or set background to true", maxTimeout))
 	case err != nil:
 		return Result{Text: join(printed, undone)}, fail(proto.KindError, "the command could not run: "+err.Error(), "tell the user")

@@ -74,6 +74,8 @@ func (js *Jobs) start(ctx context.Context, box *sandbox.Sandbox, command sandbox
 	j := &job{number: len(js.jobs) + 1, script: command.Script, output: output, stop: stop, done: make(chan struct{})}
 	js.jobs = append(js.jobs, j)
 	js.mu.Unlock()
+	underWay := make(chan struct{})
+	command.Started = func() { time.AfterFunc(jobStartWait, func() { close(underWay) }) }
 	go func() {
 		defer close(j.done)
 		exit, err := box.Run(jobCtx, command)
@@ -98,7 +100,7 @@ func (js *Jobs) start(ctx context.Context, box *sandbox.Sandbox, command sandbox
 			return Result{Text: output.Take()}, fail(proto.KindError, j.String(), "mend the cause and start it again; a job cannot write to .git")
 		}
 		return Result{Text: join(j.String(), output.Take()), Summary: j.String()}, nil
-	case <-time.After(jobStartWait):
+	case <-underWay:
 	}
 	how := fmt.Sprintf(`[Call bash with cmd "job read %d" for new output, "job stop %[1]d" to stop it, or "job list".]`, j.number)
 	return Result{Text: join(j.String(), output.Take(), how), Summary: j.String()}, nil
