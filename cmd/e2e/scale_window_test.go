@@ -99,12 +99,16 @@ func BenchmarkWindowFlood(b *testing.B) {
 			var cost windowCost
 			for b.Loop() {
 				b.StopTimer()
-				d := newDesktop(b, modeltest.Use("bash", "cmd", fmt.Sprintf("seq 99999999 | head -c %d", mb*1e6)), modeltest.Say("Done."))
+				answer := modeltest.Say("Done.")
+				answer.Reached, answer.Hold = make(chan struct{}), make(chan struct{})
+				d := newDesktop(b, modeltest.Use("bash", "cmd", fmt.Sprintf("seq 99999999 | head -c %d", mb*1e6)), answer)
 				d.open("project - NO0B", d.project)
 				d.do("key", "alt+4")
 				b.StartTimer()
 				d.enter("flood")
 				d.untilTitle("project - NO0B (working)")
+				d.untilClosed("the end of the command", answer.Reached)
+				close(answer.Hold)
 				d.untilTitle("project - NO0B")
 				cost.quit(b, d)
 			}

@@ -34,13 +34,22 @@ func (m *message) update() (keep int, rows []*text.Row, changed bool) {
 			return widget.Row(gtx, theme.S, layout.Rigid(widget.IconCanceled.Sized(14, th.Muted)), layout.Rigid(widget.Caption(th, "Stopped").Layout))
 		}))
 	default:
-		language := ""
-		if m.item.Diff {
-			language = "diff"
-		}
-		rows = text.Boxed(text.Sunken, theme.M, text.Snippet(language, body))
+		rows = note(body, m.item.Diff)
 	}
 	return 0, rows, true
+}
+
+// note is a quiet line, or a box for a command's output, which may be in columns.
+func note(body string, diff bool) []*text.Row {
+	switch {
+	case diff:
+		return text.Boxed(text.Sunken, theme.M, text.Snippet("diff", body))
+	case body == "" || strings.Contains(body, "\n"):
+		return text.Boxed(text.Sunken, theme.M, text.Snippet("", body))
+	}
+	rows := text.Plain(body, text.Style{Face: text.Small, Ink: text.Muted})
+	rows[0].Gap = theme.M
+	return rows
 }
 
 // withdrawn is text that a later attempt has replaced.
