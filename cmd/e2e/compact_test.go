@@ -176,6 +176,21 @@ func TestOverflowCompactsEvenWhenTheWindowHasShrunk(t *testing.T) {
 	}
 }
 
+func TestNoSummaryIsSpentOnALittleHistory(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.env = append(w.env, "NOOB_CTX=8192")
+	m := newSmallModel(w, 8192, mt.Say("hello"), mt.Say("read it"), mt.Say("still here"))
+	c := w.serve()
+	c.turn("hi")
+	if c.turn(strings.Repeat("a long message ", 1500)); m.summaries != 0 || c.state.Turn.Failed {
+		t.Errorf("%d summaries ahead of the long message: %s", m.summaries, c.order())
+	}
+	if c.turn("and now?"); m.summaries != 1 {
+		t.Errorf("%d summaries once it could go", m.summaries)
+	}
+}
+
 func TestResultsTooLargeForTheWindowAreCut(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

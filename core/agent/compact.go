@@ -61,6 +61,9 @@ func (a *Agent) compactIfDue(ctx context.Context, to model.Endpoint) {
 	if !a.isFull() {
 		return
 	}
+	if _, _, kept := a.survivors(); sizeOf(a.session.Items)-sizeOf(kept) < a.bytesOf(summaryShare) {
+		return // the summary could be as long as what it replaces; an overflow still compacts
+	}
 	used, _ := a.Meter.Fill()
 	if err := a.compact(ctx, to, fmt.Sprintf("the context is %d%% full", min(100*used/a.host.Window(), 100)), ""); err != nil && ctx.Err() == nil && !errors.Is(err, errNothingToCompact) {
 		a.host.Emit(&proto.Note{Line: err.Error()})
@@ -72,14 +75,8 @@ func (a *Agent) compact(ctx context.Context, to model.Endpoint, reason, focus st
 	before, _ := a.Meter.Fill()
 	earlier := a.compactedTo
 	a.compactedTo = before
-	bytesOf := func(share int) int { return a.Meter.bytesIn(window / share) }
-	seen, keep := split(items, bytesOf(recentShare))
-	newest := shorten(items[seen:], bytesOf(newestShare))
-	kept := slices.Concat(items[keep:seen], newest)
-	if sizeOf(items[keep:seen]) > bytesOf(taskShare) {
-		kept = slices.Concat(slim(items[keep:seen], bytesOf(taskShare)), newest)
-	}
-	if sizeOf(newest) > bytesOf(1) { // no summary could make room for that message
+	seen, keep, kept := a.survivors()
+	if sizeOf(kept[seen-keep:]) > a.bytesOf(1) { // no summary could make room for that message
 		return errNothingToCompact
 	}
 	if !hasReply(items[:keep]) {
@@ -93,7 +90,7 @@ func (a *Agent) compact(ctx context.Context, to model.Endpoint, reason, focus st
 	a.host.Emit(&proto.Note{Line: "compacting the conversation, because " + reason})
 	question := fmt.Sprintf(summaryRequest, min(window/32, 400))
 	if focus != "" {
-		question += " The user wants this kept above all: " + clip(focus, bytesOf(instructionsShare))
+		question += " The user wants this kept above all: " + clip(focus, a.bytesOf(instructionsShare))
 	}
 	summary, err := a.summarize(ctx, to, question, seen)
 	if err != nil {
@@ -102,11 +99,24 @@ func (a *Agent) compact(ctx context.Context, to model.Endpoint, reason, focus st
 		}
 		return fmt.Errorf("the conversation could not be compacted, and is kept whole: %w", err)
 	}
-	head := summaryItem(clip(summary, bytesOf(summaryShare)), a.session.History(), kept, bytesOf(taskShare), bytesOf(instructionsShare))
+	head := summaryItem(clip(summary, a.bytesOf(summaryShare)), a.session.History(), kept, a.bytesOf(taskShare), a.bytesOf(instructionsShare))
 	a.rewrite(append([]model.Item{head}, kept...))
 	a.compactedTo, _ = a.Meter.Fill()
 	a.host.Emit(&proto.Note{Line: fmt.Sprintf("compacted the conversation from about %d to %d tokens", before, a.compactedTo)})
 	return nil
+}
+
+// bytesOf estimates the text that a share of the window holds.
+func (a *Agent) bytesOf(share int) int { return a.Meter.bytesIn(a.host.Window() / share) }
+
+// survivors returns the places that split finds, and the items from keep on, cut to their shares.
+func (a *Agent) survivors() (seen, keep int, kept []model.Item) {
+	items := a.session.Items
+	seen, keep = split(items, a.bytesOf(recentShare))
+	if kept = items[keep:seen]; sizeOf(kept) > a.bytesOf(taskShare) {
+		kept = slim(kept, a.bytesOf(taskShare))
+	}
+	return seen, keep, slices.Concat(kept, shorten(items[seen:], a.bytesOf(newestShare)))
 }
 
 func hasReply(items []model.Item) bool {
