@@ -183,7 +183,7 @@ func TestOptionsReachTheProgram(t *testing.T) {
 		wantIn(r.T, fmt.Sprint(strings.Join(call.Args, " "), call.Options), map[string][]string{
 			"opencode1": {"run --format json --auto", "-m mock/m --variant high"},
 			"opencode2": {"run --standalone --format json --auto", "-m mock/m#high"},
-			Codex:       {"exec --json -s read-only", `approval_policy="never"`, "-m mock/m -p ci", `model_reasoning_effort="high"`},
+			Codex:       {"exec --json", `extends=":read-only"`, `approval_policy="never"`, "-m mock/m -p ci", `model_reasoning_effort="high"`},
 			ClaudeCode:  {"--disallowedTools AskUserQuestion", "bypassPermissions", "--model mock/m --effort high --fallback-model other", "--max-turns 8 --max-budget-usd 2.5"},
 			KimiCode:    {"mode:auto model:mock/m thinking:high"},
 			ACP:         {"[model:mock/m thinking:high]"},
