@@ -22,7 +22,7 @@ func (c *windowCost) quit(b *testing.B, d *desktop) {
 	c.cpu += processorTime(b, d.no0b.Process.Pid)
 	b.StopTimer()
 	d.quit()
-	d.until("an empty screen", func() bool { return d.screen().RGBAAt(300, 300).B == 0 })
+	d.until("an empty screen", d.blank)
 	b.StartTimer()
 }
 

@@ -31,6 +31,18 @@ func replaying(b *testing.B, lines int) *desktop {
 	return d
 }
 
+// blank reports that no window is drawn. It reads one row of the screen, since
+// polling all of it would take a processor from the window.
+func (d *desktop) blank() bool {
+	screen, err := os.Open(filepath.Join(d.dir, "Xvfb_screen0"))
+	must(d.t, err)
+	defer screen.Close()
+	row := make([]byte, 1440*4)
+	_, err = screen.ReadAt(row, 300*int64(len(row)))
+	must(d.t, err)
+	return bytes.Count(row, []byte{0}) == len(row)
+}
+
 // BenchmarkWindowFirstFrame times from starting no0b until it is on the screen.
 func BenchmarkWindowFirstFrame(b *testing.B) {
 	d := newDesktop(b)
@@ -38,10 +50,10 @@ func BenchmarkWindowFirstFrame(b *testing.B) {
 	for b.Loop() {
 		b.StopTimer()
 		d.quit()
-		d.until("an empty screen", func() bool { return d.screen().RGBAAt(300, 300).B == 0 })
+		d.until("an empty screen", d.blank)
 		b.StartTimer()
 		d.launch(d.project)
-		d.untilPainted("the first frame", theme.Dark.Surface)
+		d.until("the first frame", func() bool { return !d.blank() })
 	}
 }
 
