@@ -121,6 +121,10 @@ func (m *Machine) arguments(ctx context.Context, program, file string) []string 
 	settings := m.Config.Settings()
 	window := strconv.Itoa(cmp.Or(settings.ChosenWindow(), usualWindow))
 	args := []string{"--model", file, "--alias", Name(file), "--jinja", "--parallel", "1", "--ctx-size", window}
+	// Progress is reported, and a cancel noticed, only between batches. One of the usual 2,048 can take a CPU minutes.
+	if !slices.ContainsFunc(settings.Local.Args, func(arg string) bool { return arg == "-ub" || arg == "--ubatch-size" }) {
+		args = append(args, "--batch-size", "512")
+	}
 	help := m.output(ctx, program, "--help")
 	for _, newer := range [][]string{{"--sleep-idle-seconds", strconv.Itoa(idleSeconds)}, {"--no-webui"}, {"--offline"}} {
 		if strings.Contains(help, newer[0]) {
