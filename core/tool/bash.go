@@ -79,7 +79,11 @@ func (s *Set) execute(ctx context.Context, c *Call, label string, command sandbo
 	}
 	exit, err := s.Sandbox.Run(timed, command)
 	printed := output.Take()
-	r := Result{Text: join(cmp.Or(printed, "(no output)"), undone, s.advice(command, exit, printed))}
+	silence := "(no output)"
+	if err == nil && timed.Err() == nil && exit.Code == 0 && undone == "" { // small models take silence for failure
+		silence = "(it succeeded, with no output)"
+	}
+	r := Result{Text: join(cmp.Or(printed, silence), undone, s.advice(command, exit, printed))}
 	switch {
 	case ctx.Err() != nil:
 		return Result{Text: join(printed, undone)}, context.Canceled
