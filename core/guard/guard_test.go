@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"noob/core/config"
 	"noob/core/policy"
 )
@@ -47,5 +49,17 @@ func TestHooksAreFoundDeepInALargeProject(t *testing.T) {
 		if err != nil || report.Err != nil || undone != step.undone || len(report.EnvFiles) != 1 {
 			t.Errorf("after %s: %+v, %v", step.file, report, err)
 		}
+	}
+}
+
+func TestAFolderIsNotTakenForAnotherOfTheSameChangeTime(t *testing.T) {
+	dir := t.TempDir()
+	var stat unix.Stat_t
+	if err := errors.Join(os.Mkdir(dir+"/.git", 0o755), unix.Lstat(dir, &stat)); err != nil {
+		t.Fatal(err)
+	}
+	l := listing{changed: stat.Ctim.Nano(), inode: stat.Ino + 1}
+	if l.update(dir); len(l.folders) != 1 {
+		t.Errorf("%+v", l)
 	}
 }

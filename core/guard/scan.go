@@ -35,7 +35,8 @@ func (s *Scanner) Close() {
 }
 
 type listing struct {
-	changed  int64 // the folder's change time; 0 if that proves nothing
+	changed  int64  // the folder's change time; 0 if that proves nothing
+	inode    uint64 // folders made together share a change time, and keep it when their parents are swapped
 	folders  []string
 	envFiles []string
 	hasHead  bool
@@ -112,10 +113,10 @@ var dependencies = textfile.Pattern(`/(node_modules|vendor|site-packages)/`)
 // update lists the folder if its entries have changed, and returns how many it looked at.
 func (l *listing) update(dir string) int {
 	var stat unix.Stat_t
-	if unix.Lstat(dir, &stat) == nil && l.changed != 0 && stat.Ctim.Nano() == l.changed {
+	if unix.Lstat(dir, &stat) == nil && l.changed != 0 && stat.Ctim.Nano() == l.changed && stat.Ino == l.inode {
 		return 1
 	}
-	if *l = (listing{}); search.Settled(stat.Ctim.Nano()) {
+	if *l = (listing{inode: stat.Ino}); search.Settled(stat.Ctim.Nano()) {
 		l.changed = stat.Ctim.Nano()
 	}
 	entries, _ := os.ReadDir(dir) // what cannot be listed is looked at when it can
