@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	mt "noob/core/model/modeltest"
 	"noob/core/sandbox"
 	"noob/proto"
@@ -175,5 +177,29 @@ func TestUndoAndTheGuardInALargeProject(t *testing.T) {
 		c.refuse("git init -q src/9 && echo echo > src/9/.git/hooks/pre-commit")
 		w.wantAbsent(w.abs("src/9/.git/hooks/pre-commit"))
 		c.close()
+	}
+}
+
+func TestRewindOnAFullDiskChangesNothing(t *testing.T) {
+	w := newWorld(t)
+	c := w.serve("--resume", "trunk")
+	c.answer = agreeOnASlowMachine
+	for n := range 2 {
+		w.server.Add(mt.Use("bash", "cmd", fmt.Sprint("echo ", n, " >> log")), mt.Say(strings.Repeat("word ", 1000)))
+		c.turn(fmt.Sprint("step ", n))
+	}
+	// With the first the conversation cannot be copied, and with the second not even the checkpoint's record be written.
+	for _, try := range []struct {
+		room    uint64
+		command string
+	}{{2000, "/rewind"}, {100, "/undo"}} {
+		must(t, unix.Prlimit(c.cmd.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: try.room, Max: unix.RLIM_INFINITY}, nil))
+		if wantIn(t, c.slash(try.command), "error: "); w.read("log") != "0\n1\n" || c.state.Session.ID != "trunk" {
+			t.Fatalf("after %s, log is %q in session %s", try.command, w.read("log"), c.state.Session.ID)
+		}
+	}
+	must(t, unix.Prlimit(c.cmd.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: unix.RLIM_INFINITY, Max: unix.RLIM_INFINITY}, nil))
+	if c.slash("/rewind"); w.read("log") != "0\n" {
+		t.Errorf("log is %q", w.read("log"))
 	}
 }

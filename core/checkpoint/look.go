@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"hash/fnv"
@@ -50,7 +51,7 @@ func (l *look) run(ctx context.Context) error {
 		err = l.survey(ctx)
 	}
 	if l.dry = l.growth > maxTreeBytes; err == nil {
-		err = inParallel(ctx, readsAtOnce, slices.Sorted(maps.Keys(l.stale)), l.update)
+		err = l.updateAll(ctx)
 	}
 	if err != nil || l.dry {
 		l.changes.Close() // it has seen what the mirror has not
@@ -58,6 +59,21 @@ func (l *look) run(ctx context.Context) error {
 		l.save()
 	}
 	return err
+}
+
+// updateAll goes on past a full disk after a command: knowing only where a file was moved to, undo would just delete it.
+func (l *look) updateAll(ctx context.Context) error {
+	var first sync.Once
+	var failed error
+	err := inParallel(ctx, readsAtOnce, slices.Sorted(maps.Keys(l.stale)), func(rel string) error {
+		err := l.update(rel)
+		if err != nil && l.differences != nil {
+			first.Do(func() { failed = err })
+			return nil
+		}
+		return err
+	})
+	return cmp.Or(err, failed)
 }
 
 func (l *look) survey(ctx context.Context) error {

@@ -73,11 +73,17 @@ func (t *turn) save() error {
 	if len(t.Changes) == 0 {
 		return os.RemoveAll(t.dir)
 	}
+	return t.saveAs(t.recordPath())
+}
+
+func (t *turn) recordPath() string { return filepath.Join(t.dir, "turn.json") }
+
+func (t *turn) saveAs(path string) error {
 	data, err := json.Marshal(t)
 	if err != nil {
 		return err
 	}
-	return textfile.Write(filepath.Join(t.dir, "turn.json"), data, 0o600)
+	return textfile.Write(path, data, 0o600)
 }
 
 // loadTurns returns a project's checkpoints, oldest first.
@@ -86,7 +92,7 @@ func loadTurns(projectDir string) []*turn {
 	entries, _ := os.ReadDir(filepath.Join(projectDir, "turns"))
 	for _, entry := range entries {
 		t := &turn{dir: filepath.Join(projectDir, "turns", entry.Name())}
-		data, err := os.ReadFile(filepath.Join(t.dir, "turn.json"))
+		data, err := os.ReadFile(t.recordPath())
 		if errors.Join(err, json.Unmarshal(data, t)) == nil && t.Version == formatVersion {
 			turns = append(turns, t)
 		}

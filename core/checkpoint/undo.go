@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,6 +48,16 @@ func (pt part) apply(project string, at int64) error {
 	if err := p.sync(); err != nil {
 		return err
 	}
+	// On a full disk this fails now, and not once only the record knows where the replaced files are.
+	staged, next := filepath.Join(pt.turn.dir, "next.json"), *pt.turn
+	defer os.Remove(staged)
+	next.Changes = maps.Clone(next.Changes)
+	for _, path := range pt.paths {
+		next.Changes[path] = next.Changes[path].flipped(replaced[path], at)
+	}
+	if err := next.saveAs(staged); err != nil {
+		return err
+	}
 	for _, path := range slices.Backward(pt.paths) { // a folder is emptied before it is removed
 		if want, now := pt.turn.Changes[path].Saved, replaced[path]; now.exists() && (!want.exists() || want.Mode.Type() != now.Mode.Type() || now.Mode&fs.ModeSymlink != 0) && isDirect(project, path) {
 			_ = os.Remove(filepath.Join(project, path)) // a folder stays if the user has put something in it
@@ -59,14 +70,20 @@ func (pt part) apply(project string, at int64) error {
 			err = errors.Join(err, fmt.Errorf("%s: %w", path, failed[i]))
 			continue
 		}
-		c.Saved, c.Expected, c.Mixed = replaced[path], c.Saved, false
-		if c.UndoneAt == 0 {
-			c.UndoneAt = at
-		} else {
-			c.UndoneAt = 0
-		}
+		*c = *next.Changes[path]
 	}
+	if err == nil {
+		return os.Rename(staged, pt.turn.recordPath())
+	}
+	os.Remove(staged) // which makes room
 	return errors.Join(err, pt.turn.save())
+}
+
+func (c *change) flipped(replaced version, at int64) *change {
+	if c.UndoneAt != 0 {
+		at = 0
+	}
+	return &change{Saved: replaced, Expected: c.Saved, UndoneAt: at}
 }
 
 // putAll returns each path's error. Folders and links go first, since files may lie behind them.

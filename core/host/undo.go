@@ -56,6 +56,9 @@ func (c *conversation) flip(ctx context.Context, plan checkpoint.Plan, verb, pas
 	if len(files) == 0 {
 		return "nothing to " + verb + "; " + coverage, nil
 	}
+	if err := c.confirm(ctx, plan); err != nil {
+		return "", err
+	}
 	if err := c.apply(ctx, plan); err != nil {
 		return "", err
 	}
@@ -70,12 +73,16 @@ func (c *conversation) flip(ctx context.Context, plan checkpoint.Plan, verb, pas
 	return text, nil
 }
 
-func (c *conversation) apply(ctx context.Context, plan checkpoint.Plan) error {
+func (c *conversation) confirm(ctx context.Context, plan checkpoint.Plan) error {
 	if conflicts := plan.Conflicts(); len(conflicts) > 0 {
 		if !c.Ask(ctx, "These files may hold changes that the agent did not make. Overwrite them? They are saved first, so this can be reversed.\n"+few(conflicts)) {
 			return proto.Fail(proto.KindDenied, "nothing was changed, to keep the edits in "+few(conflicts), "name one of the other files to take only that back")
 		}
 	}
+	return nil
+}
+
+func (c *conversation) apply(ctx context.Context, plan checkpoint.Plan) error {
 	release, err := textfile.LockFolder(ctx, c.project)
 	if err != nil {
 		return proto.Fail(proto.KindError, err.Error(), "try again")
@@ -102,17 +109,22 @@ func rewind(ctx context.Context, c *conversation, args string) (string, error) {
 	}
 	keep := len(prompts) - turns
 	plan := c.checkpoints().Rewind(keep)
-	if err := c.apply(ctx, plan); err != nil {
+	if err := c.confirm(ctx, plan); err != nil {
 		return "", err
 	}
+	// The branch comes first, so that the files stay if it cannot be made.
 	h := c.host
+	c.session.Sync()
 	branch, err := h.store.Branch(c.session, keep)
-	if err == nil {
-		err = c.history.ShareWith(branch.ID)
-	}
 	if err != nil {
 		return "", err
 	}
+	if err := c.apply(ctx, plan); err != nil {
+		branch.Close()
+		h.store.Delete([]string{branch.ID})
+		return "", err
+	}
+	notShared := c.history.ShareWith(branch.ID)
 	hadJobs := c.tools.Jobs.Running() > 0
 	next := newConversation(h, branch, c.project)
 	next.agent.SetPlanning(c.agent.PlannedAt(keep))
@@ -123,6 +135,9 @@ func rewind(ctx context.Context, c *conversation, args string) (string, error) {
 	}
 	if c.history.Pruned(keep) {
 		text += "\nthe oldest of those turns' checkpoints are no longer kept, so their changes to files stay"
+	}
+	if notShared != nil {
+		text += fmt.Sprintf("\nsome checkpoints stay with session %s alone: %v", c.session.ID, notShared)
 	}
 	if hadJobs {
 		text += "\nstopped the background jobs"
