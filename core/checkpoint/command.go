@@ -83,6 +83,7 @@ func (h *History) refresh(ctx context.Context, skip []string) error {
 		h.skip = skip
 		h.mirror.changes.Close()
 	}
+	h.recheck.handOver(&h.mirror.changes)
 	err := h.mirror.open()
 	if err == nil {
 		err = h.look(ctx, nil)
@@ -92,6 +93,9 @@ func (h *History) refresh(ctx context.Context, skip []string) error {
 }
 
 func (h *History) look(ctx context.Context, into *differences) error {
-	tree := search.Tree{Root: h.project, Keep: policy.IsEnvFile, Skip: func(path string) bool { return policy.Within(path, h.skip...) }}
-	return (&look{mirror: &h.mirror, tree: tree, differences: into}).run(ctx)
+	return (&look{mirror: &h.mirror, tree: h.tree(h.skip), differences: into}).run(ctx)
+}
+
+func (h *History) tree(skip []string) search.Tree {
+	return search.Tree{Root: h.project, Keep: policy.IsEnvFile, Skip: func(path string) bool { return policy.Within(path, skip...) }}
 }

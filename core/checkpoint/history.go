@@ -17,7 +17,7 @@ import (
 	"noob/core/trust"
 )
 
-// A History is one session's checkpoints. One goroutine uses it at a time, and Prepare may run beside it.
+// A History is one session's checkpoints. One goroutine uses it at a time, and Prepare and Recheck may run beside it.
 type History struct {
 	project string
 	session string
@@ -32,19 +32,21 @@ type History struct {
 	skip    []string
 	looked  bool
 	tooBig  bool
+
+	recheck recheck
 }
 
 // Open finds a session's checkpoints. It writes nothing.
 func Open(configDir, project, session string, resumed bool) *History {
 	dir := filepath.Join(configDir, "checkpoints", trust.Key(project))
 	h := &History{project: project, session: session, dir: dir, looking: make(chan struct{}, 1), mirror: mirror{dir: filepath.Join(dir, "mirror")}}
-	if resumed {
+	if h.recheck.since = time.Now(); resumed {
 		h.turns = slices.DeleteFunc(loadTurns(dir), func(t *turn) bool { return !slices.Contains(t.Sessions, session) })
 	}
 	return h
 }
 
-// Close releases the mirror. Prepare must have returned.
+// Close releases the mirror. Prepare and Recheck must have returned.
 func (h *History) Close() { h.mirror.close() }
 
 // BeginTurn starts the checkpoint for a session's prompt, counted from 0.

@@ -1,11 +1,14 @@
 package checkpoint
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"reflect"
 	"testing"
+
+	"golang.org/x/sys/unix"
 
 	"noob/core/policy"
 )
@@ -71,6 +74,59 @@ func TestChangesThatAFoldersWatchIsNotToldOf(t *testing.T) {
 		}
 		write(t, project+"/e/file", "new")
 	})
+}
+
+func TestARecheckFindsWhatNoWatchReports(t *testing.T) {
+	h, project := watched(t)
+	link := t.TempDir() + "/link"
+	write(t, project+"/a/deep/linked", "old")
+	write(t, project+"/b/mapped", "old")
+	file, err := os.OpenFile(project+"/b/mapped", os.O_RDWR, 0)
+	must(t, err)
+	defer file.Close()
+	mapped, err := unix.Mmap(int(file.Fd()), 0, 3, unix.PROT_WRITE, unix.MAP_SHARED)
+	must(t, err)
+	defer func() { must(t, unix.Munmap(mapped)) }()
+	command(t, h, 0, func() {})
+
+	must(t, os.Link(project+"/a/deep/linked", link))
+	write(t, link, "the user's")
+	must(t, os.Remove(link))
+	copy(mapped, "new")
+	before := filesIn(project)
+	h.Recheck(t.Context())
+	command(t, h, 1, func() { must(t, errors.Join(os.RemoveAll(project+"/a"), os.RemoveAll(project+"/b"))) })
+	if must(t, h.Undo(".").Apply()); !reflect.DeepEqual(filesIn(project), before) {
+		t.Error(filesIn(project+"/a"), filesIn(project+"/b"))
+	}
+}
+
+func TestAMoveIsRecordedWholeWhenTheMirrorCannotGrow(t *testing.T) {
+	project := policy.Real(t.TempDir())
+	h := Open(t.TempDir(), project, "s", false)
+	defer h.Close()
+	for i := range 4 * readsAtOnce {
+		write(t, fmt.Sprint(project, "/z/", i, "/file"), "content")
+	}
+	before := filesIn(project)
+	h.BeginTurn(0)
+	finish, err := h.WatchTree(t.Context(), nil)
+	must(t, err)
+	for i := range 4 * readsAtOnce {
+		must(t, os.Mkdir(fmt.Sprint(project, "/a", i), 0o755))
+		must(t, os.Rename(fmt.Sprint(project, "/z/", i, "/file"), fmt.Sprint(project, "/a", i, "/file")))
+	}
+	writable := h.mirror.pack.file
+	defer writable.Close()
+	h.mirror.pack.file, err = os.Open(writable.Name())
+	must(t, err)
+	if _, err := finish(); err == nil {
+		t.Error("the failure was not reported")
+	}
+	h.EndTurn()
+	if must(t, h.Undo(".").Apply()); !reflect.DeepEqual(filesIn(project), before) {
+		t.Error(filesIn(project))
+	}
 }
 
 func TestTwoSessionsShareAMirror(t *testing.T) {

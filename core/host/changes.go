@@ -21,7 +21,9 @@ type recorder struct {
 	mu   sync.Mutex
 	done chan struct{} // closed when the queued work is
 
-	stopLookingAhead func() // set from the first turn on
+	// Set from the first turn on.
+	inSpareTime      func(work func(context.Context))
+	stopLookingAhead func()
 
 	// Only queued work touches these.
 	prompt   int  // that changes are put down to
@@ -156,25 +158,35 @@ func (c *conversation) outOfSight(p *policy.Policy) []string {
 // The request goes out first, and a turn that is over by then needs no look.
 const headStart = 10 * time.Millisecond
 
-// lookAhead has the first look at the project, which is long in a large one, made while the model thinks.
+// lookAhead has the long looks at a large project made while the model thinks: the first, and a recheck in each later turn.
 func (c *conversation) lookAhead() {
 	r, p := &c.recorder, c.tools.Policy
-	if r.stopLookingAhead != nil || c.tools.ReadOnly || p.Broad() {
+	if c.tools.ReadOnly || p.Broad() {
+		return
+	}
+	copies := c.tools.Settings.Checkpoints && !c.host.opts.NoSave
+	if r.inSpareTime != nil {
+		if copies {
+			r.inSpareTime(c.history.Recheck)
+		}
 		return
 	}
 	ctx, stop := context.WithCancel(search.InSpareTime(context.Background()))
-	copies := c.tools.Settings.Checkpoints && !c.host.opts.NoSave
 	var looking sync.WaitGroup
-	looking.Go(func() {
-		select {
-		case <-ctx.Done():
-		case <-time.After(headStart):
-			if looking.Go(func() { c.tools.Sandbox.Prepare(ctx, p) }); copies {
-				c.history.Prepare(ctx, c.outOfSight(p))
-			}
-		}
-	})
 	r.stopLookingAhead = func() { stop(); looking.Wait() }
+	r.inSpareTime = func(work func(context.Context)) {
+		looking.Go(func() {
+			select {
+			case <-ctx.Done():
+			case <-time.After(headStart):
+				work(ctx)
+			}
+		})
+	}
+	r.inSpareTime(func(ctx context.Context) { c.tools.Sandbox.Prepare(ctx, p) })
+	if copies {
+		r.inSpareTime(func(ctx context.Context) { c.history.Prepare(ctx, c.outOfSight(p)) })
+	}
 }
 
 func (c *conversation) endLookAhead() {

@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -141,6 +142,23 @@ func (n *node[T]) release() {
 	watches.release(n.watch, &n.mark)
 	for _, child := range n.children {
 		child.release()
+	}
+}
+
+// Stir has the next walk visit a folder, given from the root with a final slash, whatever its watch says.
+func (k *Tracker[T]) Stir(rel string) {
+	n := k.root
+	for name, rest, more := strings.Cut(rel, "/"); n != nil && more; name, rest, more = strings.Cut(rest, "/") {
+		at, found := slices.BinarySearchFunc(n.children, name, func(child *node[T], name string) int {
+			return strings.Compare(filepath.Base(child.path), name)
+		})
+		if !found {
+			break
+		}
+		n = n.children[at]
+	}
+	if n != nil {
+		n.stir()
 	}
 }
 

@@ -96,8 +96,10 @@ const batchSize = 64
 func (t Tree) Walk(ctx context.Context, visit func(rel string, entry Entry) error) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	walks.Add(1)
-	defer walks.Add(-1)
+	if ctx.Value(spareTimeKey{}) == nil {
+		walks.Add(1)
+		defer walks.Add(-1)
+	}
 	var pool Pool
 	var walk func(rel string, above rules)
 	visitAll := func(entries []Entry, inForce rules) {
@@ -111,6 +113,7 @@ func (t Tree) Walk(ctx context.Context, visit func(rel string, entry Entry) erro
 		}
 	}
 	walk = func(rel string, above rules) {
+		GiveWay(ctx)
 		f := t.open(rel, above)
 		var users atomic.Int32
 		release := func() {
