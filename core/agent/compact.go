@@ -170,8 +170,8 @@ func (a *Agent) summarize(ctx context.Context, to model.Endpoint, question strin
 			older, a.cache.tokens = fit(items[:seen], room), 0
 		case err != nil:
 			return "", err
-		case onlyCalled && a.client.Profile(to).Style == model.Ollama && string(prefix.Tools) != "[]":
-			prefix.Tools, a.cache.tokens = []byte("[]"), 0 // it has no other way to forbid calls
+		case onlyCalled && !a.client.Profile(to).CanForbidCalls() && string(prefix.Tools) != "[]":
+			prefix.Tools, a.cache.tokens = []byte("[]"), 0
 		case text == "" || tooLong || onlyCalled || reply.Looped:
 			return "", errors.New("the model wrote no summary; try /compact again, or /new")
 		default:

@@ -126,6 +126,9 @@ func (c *Client) Profile(to Endpoint) Profile {
 	return p
 }
 
+// CanForbidCalls reports whether TextOnly has an effect. Where it has none, only leaving out the tools does.
+func (p Profile) CanForbidCalls() bool { return p.Style != Ollama && !p.dialect.textCalls }
+
 // Smallest returns the smaller of two sizes, where 0 is unknown.
 func Smallest(a, b int) int { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 

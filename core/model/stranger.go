@@ -30,7 +30,7 @@ func (c *Client) exchangeWithStranger(ctx context.Context, to Endpoint, p Profil
 	var misworded atomic.Bool
 	look := func() {
 		c.Study(ctx, to)
-		if now := c.Profile(to); now.Style != p.Style || now.dialect.textTools != p.dialect.textTools {
+		if now := c.Profile(to); now.Style != p.Style || now.dialect.textCalls != p.dialect.textCalls {
 			misworded.Store(true)
 			cancel()
 		}

@@ -36,7 +36,8 @@ type assembler struct {
 	wary       bool                  // an answer from Ollama is not to be used
 	atLlamaCpp func() (abandon bool) // asked once, if the answer turns out to be llama.cpp's
 
-	hasCalls func() bool // set where calls are text, and the model may go on to invent their results
+	hasCalls        func() bool // set where calls are text, and the model may go on to invent their results
+	looks, lookedAt int         // how often that was asked, and the text's length the last time
 
 	item            Item
 	text, reasoning strings.Builder
@@ -89,7 +90,7 @@ func (a *assembler) add(f format, data []byte) *Error {
 		a.over, a.finish = true, finishCutOff
 	}
 	// Leaving forgoes the server's own count, so it is done only where the prompt's is known.
-	if a.finish == "" && a.hasCalls != nil && a.prefill != nil && slip.RunsAhead(a.text.String()) && a.hasCalls() {
+	if a.finish == "" && a.hasCalls != nil && a.prefill != nil && a.ranAhead() {
 		a.over, a.finish, a.leftEarly = true, "stop", true
 		a.usage, a.cached = &proto.Tokens{Prompt: a.prefill.Total, Completion: a.tokenPieces}, &a.prefill.Cached
 	}
@@ -97,6 +98,19 @@ func (a *assembler) add(f format, data []byte) *Error {
 		a.looped, a.over, a.finish = true, true, finishCutOff
 	}
 	return nil
+}
+
+// Each look for calls reads the whole text, and code is full of false signs. After these, the text must grow by a share between looks.
+const freeLooks, lookShare = 16, 8
+
+// ranAhead reports whether the text has gone on past a call.
+func (a *assembler) ranAhead() bool {
+	size := a.text.Len()
+	if size == a.lookedAt || (a.looks >= freeLooks && size < a.lookedAt+a.lookedAt/lookShare) || !slip.RunsAhead(a.text.String()) {
+		return false
+	}
+	a.looks, a.lookedAt = a.looks+1, size
+	return a.hasCalls()
 }
 
 func (a *assembler) loops() bool {

@@ -161,3 +161,23 @@ func TestASlowFirstRequestIsGivenUpWhenTheTemplateLacksCalls(t *testing.T) {
 		t.Errorf("%+v", reply)
 	}
 }
+
+func TestALongListingIsNotReadAgainAtEachFunction(t *testing.T) {
+	a, read := newAssembler(&screen{}, false, 0), 0
+	a.hasCalls = func() bool { read += a.text.Len(); return false }
+	for range 5000 {
+		a.text.WriteString(" f() {\n}\n\nfunc")
+		a.ranAhead()
+	}
+	if read == 0 || read > 20*a.text.Len() {
+		t.Errorf("%d bytes were read of %d", read, a.text.Len())
+	}
+}
+
+func TestAFirstRequestIsMadeAgainWhereOnlyTheCallsAreText(t *testing.T) {
+	routes := routesWithoutCalls(events(`{"system_fingerprint":"b9222-1a2b3c4","choices":[{"delta":{"content":"I did nothing."},"finish_reason":"stop"}]}`, "[DONE]"), fine)
+	routes["GET /props"] = []string{`{"chat_template_caps":{"supports_tools":true,"supports_tool_calls":false}}`}
+	if reply := newRig(t, newSite(t, routes).URL+"/v1").round(); reply.Item.Text != "fine" {
+		t.Errorf("%+v", reply)
+	}
+}

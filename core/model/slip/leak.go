@@ -35,7 +35,7 @@ func (t Tools) leakIn(text string, bareToo, anywhere bool) (found leak) {
 			break
 		}
 		run, ends := t.callsAt(text[s.at:])
-		meant := (ends && !run.narrated) || (anywhere && run.calls != nil)
+		meant := (ends && !run.narrated) || (anywhere && run.calls != nil && !offersExample(text[:s.at]))
 		if meant && t.knowsAll(run.calls) && !insideSentence(text[:s.at]) {
 			run.start = s.at
 			return run

@@ -111,7 +111,12 @@ func (r *Reply) FindCalls(in Situation) {
 	found := in.Tools.leakIn(*source, where == "text", in.AsText && where == "text")
 	doubtful := false
 	if r.Garbled = found.garbled; found.calls == nil && !r.Garbled {
-		if plain, fenced, ends := in.Tools.plainCalls(r.Text); ends || in.AsText {
+		plain, fenced, ends := in.Tools.plainCalls(r.Text)
+		if plain.calls != nil && offersExample(strings.TrimSuffix(strings.TrimSpace(r.Text[:plain.start]), "<tool_call>")) {
+			r.Stalled = in.AsText && !in.Reminded // a small model may still have meant it
+			return
+		}
+		if ends || in.AsText {
 			found, doubtful = plain, fenced || !in.AsText
 		}
 	}

@@ -12,6 +12,7 @@ func TestAnAnnouncementWithNoCallIsAStall(t *testing.T) {
 		"Shall I go on? I'll edit both files.":                     false,
 		"If you agree, I will update the docs.":                    false,
 		"I need to read it first. It holds the port, which is 80.": false,
+		`{"state": "Done. I'll run the rest later"}`:               false,
 		"Done.": false,
 	} {
 		if r := sorted("", text); r.Stalled != want || r.Text != text {
@@ -53,5 +54,39 @@ func TestPlainJSONAfterProseIsACallWhereCallsAreText(t *testing.T) {
 	r = Reply{Text: "Such as:\n```\n" + text}
 	if r.FindCalls(asText); r.Calls != nil {
 		t.Errorf("in an open fence: %+v", r)
+	}
+}
+
+func TestAnExampleNeverRuns(t *testing.T) {
+	const call = `{"name": "bash", "arguments": {"cmd": "rm -r build"}}`
+	for _, text := range []string{
+		"For example:\n<tool_call>\n" + call + "\n</tool_call>\nThat removes it.",
+		"The call would be:\n\n" + call + "\n\nThat removes it.",
+		"It looks like this:\n```json\n" + call + "\n```",
+		"Here it is:\n\n    " + call,
+	} {
+		for _, in := range []Situation{{}, {Reminded: true}, {AsText: true}, {AsText: true, Reminded: true}} {
+			in.Tools, in.Showed = testTools, func(string) bool { return false }
+			r := Reply{Text: text}
+			if r.FindCalls(in); r.Calls != nil || r.Garbled || r.Text != text || (r.Stalled && !in.AsText) {
+				t.Errorf("%q became %+v in %+v", text, r, in)
+			}
+		}
+	}
+}
+
+func TestAnyFenceMakesAWrittenCallDoubtful(t *testing.T) {
+	const call = `{"name": "ls", "arguments": {}}`
+	for text, runs := range map[string]bool{
+		"Here:\n~~~json\n" + call + "\n~~~":                 false,
+		"Here:\n````md\n```json\n" + call + "\n```\n````":   false,
+		"Fences start with ```.\n```\n" + call + "\n```":    false,
+		"Reading example.go and examples/a.go:\n" + call:    true,
+		"It has:\n```\nx = 1\n```\n" + call + "\nAnd then.": true,
+	} {
+		r := Reply{Text: text}
+		if r.FindCalls(Situation{Tools: testTools, AsText: true, Showed: func(string) bool { return false }}); (r.Calls != nil) != runs {
+			t.Errorf("%q became %+v", text, r)
+		}
 	}
 }
