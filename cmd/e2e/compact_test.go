@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -246,6 +247,34 @@ func TestALocalEngineCompactsBeforeTheNextMessageAndKeepsTheLastAnswer(t *testin
 	}
 	if last := c.state.Requests[len(c.state.Requests)-1]; last.Prefilled() > len("the second")+2*framing {
 		t.Errorf("the message waited for %d tokens", last.Prefilled())
+	}
+}
+
+func TestLeavingDoesNotWaitForASummary(t *testing.T) {
+	t.Parallel()
+	w, summary := newMeteredLlama(t).w, held("the summary")
+	defer close(summary.Hold) // the meter does not pass a hang-up on
+	w.env = append(w.env, "NOOB_CTX=12000")
+	w.server.Add(mt.Say(strings.Repeat("so ", 1700)), mt.Say(strings.Repeat("why ", 250)), summary)
+	c := w.serve("--resume", "s")
+	c.turn("explain")
+	c.send(&proto.PromptSubmit{Text: "what are my options?"})
+	reached(t, summary)
+	if code := c.close(); code != 0 || c.state.Turn.Failed || strings.Contains(w.read(w.config("sessions", "s.jsonl")), `"t":"reset"`) {
+		t.Errorf("exit %d after %s", code, c.order())
+	}
+}
+
+func TestARewindThatCannotCopyItsSessionLeavesTheFiles(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, mt.Say("hello"), mt.Use("write", "path", "f", "content", "x"), mt.Say("written"))
+	c := w.serve("--resume", "s")
+	c.turn("hi")
+	c.turn("write f")
+	must(t, os.Remove(w.config("sessions", "s.jsonl")))
+	wantIn(t, c.slash("/rewind"), "cannot copy session s")
+	if w.read("f") != "x" {
+		t.Error("the file went back without the conversation")
 	}
 }
 

@@ -48,12 +48,26 @@ func (c *conversation) turn(ctx context.Context, number int, prompt proto.Queued
 	}
 	c.reportDue, c.halted = false, err != nil
 	c.endCheckpoint(interrupted)
-	if err == nil && c.worksAhead() && c.host.finder.Profile(c.Settings()).IsLocalEngine() {
-		c.agent.CompactAhead(ctx) // while the user reads the answer
-	}
 	c.session.Sync()
+	if err == nil && c.worksAhead() && c.host.finder.Profile(c.Settings()).IsLocalEngine() {
+		c.compactAhead(ctx)
+	}
 	c.announceFill(c.Emit)
 	return func() { c.Emit(&proto.TurnEnd{Turn: number, Interrupted: interrupted}) }
+}
+
+// compactAhead compacts while the user reads the answer, and gives up if they leave.
+func (c *conversation) compactAhead(ctx context.Context) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		select {
+		case <-c.host.asks.closed:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	c.agent.CompactAhead(ctx)
 }
 
 const maxAttachments = 20

@@ -9,6 +9,9 @@ import (
 
 // Branch starts a new session that holds this one's first prompts and all that answered them.
 func (st Store) Branch(from *Session, prompts int) (*Session, error) {
+	if from.troubled {
+		return nil, fmt.Errorf("session %s is not all saved, so it stays open; make room on the disk and try again", from.ID)
+	}
 	id := NewID()
 	if prompts > 0 {
 		if err := st.copyTurns(from, id, prompts); err != nil {
@@ -36,7 +39,7 @@ func (st Store) copyTurns(from *Session, id string, prompts int) error {
 	defer r.Close()
 	// From the end, since the first turn may be a reset with several prompts in it.
 	count := len(r.turns) - (len(from.Prompts()) - prompts)
-	if count < 1 || from.troubled || from.unsaved {
+	if count < 1 || from.unsaved {
 		return errors.New("its file lacks some of those turns")
 	}
 	if recorded := r.recordEnd(count); recorded > 0 {
