@@ -14,3 +14,17 @@ func TestAStalledModelIsRemindedOnce(t *testing.T) {
 		t.Errorf("the file holds %q", b.file("a"))
 	}
 }
+
+func TestASummaryThatOnlyCallsIsAskedForWithoutToolsWhereCallsAreText(t *testing.T) {
+	b := newBench(t, mt.Fail(400, "it does not support tools"), mt.Say("hello"), mt.Say(`<tool_call>{"name": "ls"}</tool_call>`), mt.Say("we said hello"))
+	b.server.ExpectConversations()
+	b.onEvent = func(e proto.Event) {
+		if _, answered := e.(*proto.Usage); answered {
+			b.server.NewConversation()
+		}
+	}
+	b.wantTurn("", proto.MendRequest)
+	if err := b.agent.Compact(t.Context(), ""); err != nil || b.server.Last().Messages[0].Content != "test" {
+		t.Errorf("%v after %+v", err, b.server.Last().Messages)
+	}
+}

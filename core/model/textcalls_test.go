@@ -24,7 +24,8 @@ func sentTurns(t *testing.T, request string) (turns []string) {
 	var body struct {
 		Messages []struct{ Role, Content string }
 	}
-	if err := json.Unmarshal([]byte(request[strings.Index(request, "{"):]), &body); err != nil {
+	_, fields, _ := strings.Cut(request, "{")
+	if err := json.Unmarshal([]byte("{"+fields), &body); err != nil {
 		t.Fatal(err)
 	}
 	for _, m := range body.Messages {
@@ -50,10 +51,10 @@ func TestATemplateWithoutCallsGetsThemAsText(t *testing.T) {
 	if reply := r.round(); len(reply.Item.Calls) != 2 || len(reply.Mends) != 0 {
 		t.Fatalf("%+v", reply)
 	}
-	first := s.last()
+	_, first, _ := strings.Cut(s.last(), `"messages"`)
 	r.to.TextOnly = true
 	r.round()
-	wantIn(t, s.last(), strings.TrimSuffix(first[strings.Index(first, `"messages"`):], "]}"))
+	wantIn(t, s.last(), `"messages"`+strings.TrimSuffix(first, "]}"))
 	wantNotIn(t, s.last(), `"tools"`, `"tool_calls"`, `"tool_choice"`)
 	turns, result := sentTurns(t, s.last()), "<tool_response>\na.txt\n</tool_response>"
 	wantIn(t, turns[0], "system: Be brief.", `{"name":"ls","description":"List."`)
