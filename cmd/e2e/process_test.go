@@ -234,6 +234,7 @@ func TestAFullDiskIsReportedAndNothingIsLost(t *testing.T) {
 	if wantIn(t, c.log(), "cannot be saved"); c.state.Turn.Failed {
 		t.Error("the turn failed")
 	}
+	wantIn(t, c.slash("/rewind 2"), "not all saved") // leaving the session would lose the rest
 	limit(unix.RLIM_INFINITY)
 	c.turn("3")
 	c.close()
