@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime/debug"
 	"sync"
+	"sync"
 	"time"
 
 	"gioui.org/app"
@@ -59,8 +60,12 @@ func (d *display) loop(ctx context.Context, woken <-chan struct{}) error {
 	// window is hidden: it then has no frames, or the driver sits on the last one.
 	events, replies := make(chan event.Event), make(chan func())
 	go func() {
+		// Not before Gio has connected: the driver's brief connections make an X server with no other client reset.
+		startDriver := sync.OnceFunc(func() { go loadDriver() })
 		for {
-			events <- d.native.Event()
+			e := d.native.Event()
+			startDriver()
+			events <- e
 			if reply := <-replies; reply != nil {
 				reply()
 			}

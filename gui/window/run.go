@@ -31,7 +31,6 @@ type Place struct {
 // Run opens a window, and returns once it is closed or ctx is done, and the core has ended.
 func Run(ctx context.Context, place Place) error {
 	debug.SetGCPercent(startingGCPercent)
-	go loadDriver()
 	dial, machine := link.Local, hardware.Machine()
 	if host := place.Host; host.Name != "" {
 		dial, machine = host.Dial, hardware.Remote(host.Name, host.Metrics(link.Environ))
