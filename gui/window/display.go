@@ -4,7 +4,6 @@ import (
 	"context"
 	"runtime/debug"
 	"sync"
-	"sync"
 	"time"
 
 	"gioui.org/app"
