@@ -1,4 +1,4 @@
-VERSION ?= 0.14.0
+VERSION ?= 0.15.0
 PREFIX ?= ~/.local
 PACKAGES ?= noob no0b
 ARCHES ?= amd64 arm64
