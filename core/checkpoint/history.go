@@ -36,12 +36,15 @@ type History struct {
 	recheck recheck
 }
 
-// Open finds a session's checkpoints. It writes nothing.
+// Open finds a session's checkpoints. It writes only to record an undo that was killed.
 func Open(configDir, project, session string, resumed bool) *History {
 	dir := filepath.Join(configDir, "checkpoints", trust.Key(project))
 	h := &History{project: project, session: session, dir: dir, looking: make(chan struct{}, 1), mirror: mirror{dir: filepath.Join(dir, "mirror")}}
 	if h.recheck.since = time.Now(); resumed {
 		h.turns = slices.DeleteFunc(loadTurns(dir), func(t *turn) bool { return !slices.Contains(t.Sessions, session) })
+	}
+	for _, t := range h.turns {
+		t.settle(project)
 	}
 	return h
 }

@@ -49,7 +49,7 @@ func (pt part) apply(project string, at int64) error {
 		return err
 	}
 	// On a full disk this fails now, and not once only the record knows where the replaced files are.
-	staged, next := filepath.Join(pt.turn.dir, "next.json"), *pt.turn
+	staged, next := pt.turn.stagedPath(), *pt.turn
 	defer os.Remove(staged)
 	next.Changes = maps.Clone(next.Changes)
 	for _, path := range pt.paths {
