@@ -350,3 +350,35 @@ func TestTheAgreedPlanAndTheModeOutliveCompactionAndRewind(t *testing.T) {
 		}
 	}
 }
+
+func TestLoadedSkillsOutliveCompactionWhileThereIsRoom(t *testing.T) {
+	t.Parallel()
+	for name, crowded := range map[string]bool{"roomy": false, "crowded": true} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.env = append(w.env, "NOOB_CTX=8192")
+			if crowded {
+				w.write("AGENTS.md", strings.Repeat("A rule of this project.\n", 400))
+			}
+			var script []mt.Step
+			for i, name := range []string{"tiny", "old", "new", "huge"} {
+				steps := strings.Repeat("Take one more step.\n", []int{1, 90, 90, 200}[i])
+				w.write(w.config("skills", name, "SKILL.md"), "---\ndescription: A skill.\n---\nStart of "+name+".\n"+steps+"End of "+name+".\n")
+				script = append(script, mt.Use("skill", "name", name))
+			}
+			m := newSmallModel(w, 8192, append(append(script, w.reads(12)...), mt.Say("done"))...)
+			c := w.serve()
+			c.turn("work")
+			head := m.Last().Messages[1].Content
+			wantIn(t, head, "[loaded skills: huge, new, old, tiny]")
+			for name, want := range map[string]bool{"tiny": !crowded, "old": false, "new": !crowded, "huge": false} {
+				if strings.Contains(head, "Start of "+name) != want || strings.Contains(head, "End of "+name) != want {
+					t.Errorf("%s should be kept: %v, in\n%s", name, want, head)
+				}
+			}
+			if c.state.Turn.Failed || m.summaries < 2 || (!crowded && m.summaries > 7) {
+				t.Errorf("%d summaries in\n%s", m.summaries, c.order())
+			}
+		})
+	}
+}

@@ -16,6 +16,7 @@ const (
 	summaryShare      = 8
 	taskShare         = 8
 	instructionsShare = 16
+	skillsShare       = 10 // at most; see skillsRoom
 	newestShare       = 5  // the results and messages that the model has yet to see
 	recentShare       = 64 // what it has seen and is kept all the same, at the price of computing it again
 	regrowthShare     = 10 // the context must grow by this before the next attempt, so compaction cannot loop
@@ -100,6 +101,7 @@ func (a *Agent) compact(ctx context.Context, to model.Endpoint, reason, focus st
 		return fmt.Errorf("the conversation could not be compacted, and is kept whole: %w", err)
 	}
 	head := summaryItem(clip(summary, a.bytesOf(summaryShare)), a.session.History(), kept, a.bytesOf(taskShare), a.bytesOf(instructionsShare))
+	head.Text += quoteSkills(a.tools.SkillTexts(LoadedSkills(a.session.History())), kept, a.skillsRoom(len(head.Text)+sizeOf(kept)))
 	a.rewrite(append([]model.Item{head}, kept...))
 	a.compactedTo, _ = a.Meter.Fill()
 	a.host.Emit(&proto.Note{Line: fmt.Sprintf("compacted the conversation from about %d to %d tokens", before, a.compactedTo)})
@@ -108,6 +110,14 @@ func (a *Agent) compact(ctx context.Context, to model.Endpoint, reason, focus st
 
 // bytesOf estimates the text that a share of the window holds.
 func (a *Agent) bytesOf(share int) int { return a.Meter.bytesIn(a.host.Window() / share) }
+
+// skillsRoom is the bytes that skills may add to a compacted conversation of this size.
+// They never take what the next results need, so they cannot bring on another compaction.
+func (a *Agent) skillsRoom(size int) int {
+	window, prefix := a.host.Window(), a.session.Prefix
+	free := a.Meter.bytesIn(CompactAt(window)-window/newestShare) - len(prefix.System) - len(prefix.Tools) - size
+	return min(a.bytesOf(skillsShare), free)
+}
 
 // survivors returns the places that split finds, and the items from keep on, cut to their shares.
 func (a *Agent) survivors() (seen, keep int, kept []model.Item) {

@@ -49,9 +49,9 @@ func summaryItem(summary string, history, kept []model.Item, taskRoom, instructi
 	return model.Item{Role: model.User, Text: strings.Join(lines, "\n")}
 }
 
-// LoadedSkills names the skills that the model has loaded.
+// LoadedSkills names the skills that the model has loaded, newest first.
 func LoadedSkills(history []model.Item) (names []string) {
-	for _, it := range history {
+	for _, it := range slices.Backward(history) {
 		if rest, loaded := strings.CutPrefix(it.Text, tool.SkillHeader); loaded && it.Role == model.Tool {
 			if name, _, _ := strings.Cut(rest, "\n"); len(name) <= 64 && !slices.Contains(names, name) {
 				names = append(names, name)
@@ -59,6 +59,17 @@ func LoadedSkills(history []model.Item) (names []string) {
 		}
 	}
 	return names
+}
+
+// quoteSkills repeats the skills that fit the room and are not in kept. None is cut, since half of its steps would mislead.
+func quoteSkills(texts []string, kept []model.Item, room int) (quoted string) {
+	for _, text := range texts {
+		block := "\n[still loaded, " + text + "\n]"
+		if len(quoted)+len(block) <= room && !slices.ContainsFunc(kept, func(it model.Item) bool { return strings.HasPrefix(it.Text, text) }) {
+			quoted += block
+		}
+	}
+	return quoted
 }
 
 // quoteWithin gives each prompt an equal share of the room. If that would be too

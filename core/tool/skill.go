@@ -54,7 +54,26 @@ func loadSkill(s *Set, name string) (Result, error) {
 	if at < 0 {
 		return searchSkills(active, name)
 	}
-	k := active[at]
+	return s.skillResult(active[at])
+}
+
+// SkillTexts returns, in order, what loading each of these skills gives now. One that is gone or off is left out.
+func (s *Set) SkillTexts(names []string) (texts []string) {
+	if s.Skills == nil || len(names) == 0 {
+		return nil
+	}
+	active, _ := s.ActiveSkills()
+	for _, name := range names {
+		if at := slices.IndexFunc(active, func(k skill.Skill) bool { return k.Name == name }); at >= 0 {
+			if r, err := s.skillResult(active[at]); err == nil {
+				texts = append(texts, s.Mask.Hide(r.Text))
+			}
+		}
+	}
+	return texts
+}
+
+func (s *Set) skillResult(k skill.Skill) (Result, error) {
 	whole, line, err := k.Instructions()
 	if err != nil {
 		return Result{}, err
