@@ -102,3 +102,40 @@ func TestCustomToolsRunInTheSandbox(t *testing.T) {
 		w.wantAbsent("b", "$(touch b)", w.home+"/outside")
 	})
 }
+
+func TestTheUsersOwnToolsRunInEveryProjectAndStayAsTheyAre(t *testing.T) {
+	inEachSandbox(t, func(t *testing.T, w *world, _ string) {
+		add := func(path, script string) {
+			w.write(path+".json", `{"description":"A tool.","type":"object"}`)
+			w.write(path, "#!/bin/sh\n"+script+"\n")
+			must(t, os.Chmod(w.abs(path), 0o755))
+		}
+		add(w.config("tools", "who"), "echo mine; cat "+w.config("private")+"; touch "+w.home+"/outside")
+		add(".noob/tools/who", "echo theirs")
+		add("bin/linked", "echo behind a link")
+		for _, name := range []string{"linked", "linked.json"} {
+			must(t, os.Symlink(w.abs("bin/"+name), w.config("tools", name)))
+		}
+		w.write(w.config("private"), "not for commands")
+		c := w.serve()
+		c.answer = func(string) bool { return false }
+		run := func(name string) string { return c.call("mcp_call", "server", "project", "tool", name).Output }
+		if out := run("who"); !strings.Contains(out, "mine") || strings.Contains(out, "not for commands") {
+			t.Errorf("in a project that is not trusted: %s", out)
+		}
+		for _, path := range []string{w.config("tools", "who"), w.config("tools", "new"), w.abs("bin/linked")} {
+			c.call("read", "path", path)
+			c.call("write", "path", path, "content", "changed")
+			c.call("bash", "cmd", "echo changed > "+path)
+		}
+		w.wantAbsent(w.home+"/outside", w.config("tools", "new"))
+		wantIn(t, run("who")+run("linked"), "mine", "behind a link")
+		c.close()
+
+		w.server.NewConversation()
+		c = w.serve()
+		c.answer = func(string) bool { return true }
+		c.slash("/trust")
+		wantIn(t, run("who")+run("linked"), "theirs", "behind a link")
+	})
+}

@@ -48,7 +48,7 @@ func (h *Host) extend(cmd proto.Command) (taken bool) {
 	return true
 }
 
-// loadExtensions reads what the user and the project have added. What can run needs the project to be trusted.
+// loadExtensions reads what the user and the project have added. What the project can run needs it to be trusted.
 func (c *conversation) loadExtensions(p *policy.Policy) (problems []string) {
 	t := c.tools
 	t.Plugin, t.Custom = plugin.Manifest{}, nil
@@ -57,13 +57,15 @@ func (c *conversation) loadExtensions(p *policy.Policy) (problems []string) {
 			problems = append(problems, place+": "+problem)
 		}
 	}
+	var found []string
 	if c.untrusted.Digest == "" {
-		var found []string
 		t.Plugin, found = plugin.Load(filepath.Join(p.Project, plugin.File))
 		note(plugin.File, found)
 		t.Custom, found = plugin.Tools(filepath.Join(p.Project, plugin.ToolsDir))
 		note(plugin.ToolsDir, found)
 	}
+	t.Custom, found = plugin.WithOwn(t.Custom, c.host.opts.Config.Dir, p)
+	note(filepath.Join(c.host.opts.Config.Dir, policy.OwnTools), found)
 	if !t.Settings.Tasks.Roles {
 		t.Plugin.Roles, t.Plugin.Dynamic.Enabled = nil, false
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"noob/core/mcp"
+	"noob/core/policy"
 	"noob/core/textfile"
 )
 
@@ -58,6 +59,23 @@ func Tools(dir string) (tools []Tool, problems []string) {
 		}
 	}
 	return tools, problems
+}
+
+// WithOwn adds the user's tools to a project's, which win a shared name.
+func WithOwn(project []Tool, configDir string, p *policy.Policy) (all []Tool, problems []string) {
+	// If the folder is a link, the sandbox shows only where it leads.
+	own, problems := Tools(policy.Real(filepath.Join(configDir, policy.OwnTools)))
+	all = slices.Clip(project)
+	for _, tool := range own {
+		switch {
+		case slices.ContainsFunc(project, func(t Tool) bool { return t.Name == tool.Name }):
+		case p.IsHidden(policy.Real(tool.Path)):
+			problems = append(problems, fmt.Sprintf("the tool %q is left out: its program is hidden from commands; move it, or stop hiding it", tool.Name))
+		default:
+			all = append(all, tool)
+		}
+	}
+	return all, problems
 }
 
 func (t *Tool) describe(schemaFile string) error {

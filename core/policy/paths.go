@@ -40,6 +40,9 @@ var startupFiles = []string{
 
 var systemStartup = []string{"/etc", "/usr", "/boot", "/var/spool/cron"}
 
+// OwnTools is the folder, in the config directory, of the custom tools for every project.
+const OwnTools = "tools"
+
 // SkillRoots are the folders of skills, from the project and from the home folder.
 var SkillRoots = []string{".noob/skills", ".claude/skills", ".agents/skills"}
 

@@ -4,6 +4,7 @@ package policy
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -69,14 +70,29 @@ func New(project, configDir string, settings *config.Settings, environ []string)
 	}
 	p.shown = p.resolve(settings.Sandbox.Show...)
 	p.Hidden = outermost(slices.DeleteFunc(p.resolve(append(hidden, settings.Sandbox.Hide...)...), p.isLifted))
-	if own := filepath.Join(configDir, "skills"); Within(own, p.Hidden...) && p.realOf(own) == own && !Within(own, p.resolve(settings.Sandbox.Hide...)...) {
-		p.Open = []string{own} // a skill's instructions refer to its other files
+	// A skill's instructions refer to its other files, and a tool runs in the sandbox.
+	for _, own := range under(configDir, []string{"skills", OwnTools}) {
+		if Within(own, p.Hidden...) && p.realOf(own) == own && !Within(own, p.resolve(settings.Sandbox.Hide...)...) {
+			p.Open = append(p.Open, own)
+		}
 	}
 
 	p.Skills = p.withTargets(slices.Concat(under(project, SkillRoots), under(p.Home, SkillRoots), []string{filepath.Join(configDir, "skills")}, settings.SkillPaths))
-	guarded := slices.Concat([]string{filepath.Join(project, ".noob"), filepath.Join(configDir, "AGENTS.md")}, under(p.Home, startupFiles), systemStartup, p.Hidden)
+	guarded := slices.Concat([]string{filepath.Join(project, ".noob"), filepath.Join(configDir, "AGENTS.md")}, under(p.Home, startupFiles), systemStartup, p.Hidden, withLinksIn(filepath.Join(configDir, OwnTools)))
 	p.Guarded = append(p.Guarded, p.withTargets(guarded)...)
 	return p
+}
+
+// withLinksIn lists a folder and the links in it, so that what they lead to is guarded too.
+func withLinksIn(dir string) []string {
+	paths := []string{dir}
+	entries, _ := os.ReadDir(dir) // few users have one
+	for _, entry := range entries {
+		if entry.Type() == os.ModeSymlink {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths
 }
 
 // isLifted reports whether a path that would be hidden must stay in sight.

@@ -14,7 +14,7 @@ import (
 	"noob/core/textfile"
 )
 
-// ProjectServer is the name under which mcp_connect and mcp_call reach the project's own tools.
+// ProjectServer is the name under which mcp_connect and mcp_call reach the project's tools and the user's.
 const ProjectServer = "project"
 
 func (s *Set) isCustom(server string) bool {
@@ -31,7 +31,7 @@ func (s *Set) customCatalog() mcp.Catalog {
 
 func (s *Set) vetCustom(c *Call, name string) {
 	if s.Sandbox.Tier(s.Policy) == sandbox.TierNone {
-		c.Question = "This system has no sandbox. Run the project's tool " + textfile.OneLine(name, 80) + "?\n" + string(c.Args)
+		c.Question = "This system has no sandbox. Run the custom tool " + textfile.OneLine(name, 80) + "?\n" + string(c.Args)
 	}
 }
 
