@@ -422,3 +422,20 @@ func TestHTTPCancelsWhatOutlastsTheDrain(t *testing.T) {
 		must(t, s.cmd.Wait())
 	}
 }
+
+func TestHTTPSharesANamedSessionWithAnotherNoob(t *testing.T) {
+	t.Parallel()
+	// The scripted server checks that each turn extends the one before.
+	w := newWorld(t, modeltest.Say("one"), modeltest.Use("ls"), modeltest.Say("two"), modeltest.Say("three"), modeltest.Say("four"), modeltest.Say("five"))
+	s := w.http()
+	turn := func(answer string) {
+		t.Helper()
+		wantIn(t, s.want(200, "POST /run", `{"prompt":"next","session":"shared"}`), `"answer":"`+answer)
+		wantIn(t, w.read(w.config("sessions", "shared.jsonl")), `"`+answer+`"`)
+	}
+	turn("one")
+	turn("two")
+	wantIn(t, w.run("next", "exec", "--resume", "shared").stdout, "three")
+	turn("four")
+	turn("five")
+}

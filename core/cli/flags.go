@@ -21,6 +21,8 @@ type sessionFlags struct {
 	verbose bool
 	plan    bool
 	harness host.HarnessOptions
+
+	takesHarness bool // the command has --harness, and so its default
 }
 
 func (f *sessionFlags) addTo(cmd *cobra.Command) {
@@ -41,6 +43,10 @@ func (f *sessionFlags) addEndpointTo(cmd *cobra.Command) {
 func (f *sessionFlags) options() (host.Options, error) {
 	own, guest := f.splitByHarness()
 	cfg, err := config.Open(own, os.Getenv)
+	if err == nil && f.takesHarness && own.Model != "" && guest.Name == "" && f.resume == "" && cfg.Settings().Harness.Name != "" {
+		own.Model = "" // it is the default harness's
+		cfg, err = config.Open(own, os.Getenv)
+	}
 	if err != nil {
 		return host.Options{}, err
 	}
@@ -48,7 +54,7 @@ func (f *sessionFlags) options() (host.Options, error) {
 	if err != nil {
 		return host.Options{}, fmt.Errorf("the current folder is gone (%w); change to a project's folder", err)
 	}
-	return host.Options{Config: cfg, Environ: os.Environ(), Workspace: dir, Resume: f.resume, Plan: f.plan, Harness: guest, EmitLog: os.Getenv("NOOB_EMIT")}, nil
+	return host.Options{Config: cfg, Environ: os.Environ(), Workspace: dir, Resume: f.resume, Plan: f.plan, Harness: guest, DefaultHarness: f.takesHarness, EmitLog: os.Getenv("NOOB_EMIT")}, nil
 }
 
 func openStore() (session.Store, error) {

@@ -17,6 +17,7 @@ func (f *sessionFlags) addHarnessTo(cmd *cobra.Command) {
 		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	}
 	h := &f.harness
+	f.takesHarness = true
 	add(&h.Name, "harness", "let another agent do the work: its `name`, one of "+strings.Join(harness.Names(), ", ")+" or acp:COMMAND", harness.Names()...)
 	add(&h.Effort, "effort", "the harness's `level` of reasoning, such as high")
 	add((*string)(&h.Access), "access", "the `limit` on what the harness changes: read, write-workspace (default) or full", "read", "write-workspace", "full")

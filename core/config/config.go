@@ -142,6 +142,7 @@ func (c *Config) resolve(fileText string) *Settings {
 	saved, project := s.parse(places[FromFile], fileText), s.parse(places[FromProject], c.project)
 	delete(project, keyAPIKey)
 	delete(project, keyKeyURL)
+	s.holdToOwnHarness(project, saved, c.overrides[keyHarness].Value)
 	s.holdToOwnBudget(project, func(key string) string { return cmp.Or(c.overrides[key].Value, strings.TrimSpace(saved[key])) })
 	for _, setting := range table {
 		s.entries[setting.Key] = Entry{Setting: setting, Source: FromDefault}

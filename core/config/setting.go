@@ -39,6 +39,7 @@ type Settings struct {
 	Unconfined  bool
 	SkillPaths  []string
 	SearXNG     string // the address of one, for searching the web
+	Harness     Harness
 	Tasks       Tasks
 	Spend       Spend
 	Sandbox     Sandbox
@@ -101,7 +102,7 @@ const (
 	keySandbox = "NOOB_SANDBOX"
 )
 
-var table = slices.Concat(general, taskSettings, spendSettings)
+var table = slices.Concat(general, taskSettings, spendSettings, harnessSettings)
 
 var general = []Setting{
 	{Key: keyBaseURL, Name: "base-url", apply: func(s *Settings, v string) error { return parseURL(&s.BaseURL, v) }},

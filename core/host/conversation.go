@@ -43,6 +43,7 @@ type conversation struct {
 	untrusted  trust.Setup
 	declined   string // the digest of a project setup that the user did not trust
 	toldOfMove bool
+	agentNamed bool // so the next session keeps its agent, whatever the default
 
 	history  *checkpoint.History
 	undoable proto.UndoState // as last announced
@@ -129,7 +130,7 @@ func (c *conversation) close() {
 	c.tools.Jobs.Close()
 	c.tools.Sandbox.Close()
 	c.checkpoints().Close()
-	c.session.Close()
+	c.host.opts.Shelf.Close(c.session)
 }
 
 // Emit sends an event of this conversation.

@@ -1,13 +1,16 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	"noob/core/config"
 	"noob/core/harness"
 	"noob/core/host/guest"
+	"noob/core/session"
 	"noob/core/tool"
 	"noob/proto"
 )
@@ -15,13 +18,42 @@ import (
 // HarnessOptions choose another agent to do the work.
 type HarnessOptions = guest.Options
 
+// invite finds the harness of a session, which for a new one may be the default.
+func (h *Host) invite(s *session.Session, project string, wish HarnessOptions) (g *guest.Guest, note string, err error) {
+	base := harness.Request{Workspace: project, Env: h.opts.Environ, Config: h.opts.Config, Features: h.opts.Features}
+	chosen := wish
+	if h.opts.DefaultHarness && len(s.Prompts()) == 0 {
+		chosen = withDefault(wish, h.opts.Config.Settings().Harness)
+	}
+	if g, err = guest.Invite(s, chosen, base); err == nil || chosen.Name == wish.Name {
+		return g, "", err
+	}
+	// The window has no other way to its settings, and the user reads this before typing.
+	if h.opts.Interactive && wish.SuitNoob() == nil && wish.Model == "" {
+		return nil, fmt.Sprintf("this session has noob's own agent, since NOOB_HARNESS cannot be used: %v", err), nil
+	}
+	return nil, "", fmt.Errorf("%w (NOOB_HARNESS chose it; --harness noob gives noob's own agent)", err)
+}
+
+// withDefault fills in what a wish leaves open, unless it is for another agent.
+func withDefault(wish HarnessOptions, usual config.Harness) HarnessOptions {
+	wish.Name = cmp.Or(wish.Name, usual.Name)
+	named, _ := harness.Parse(wish.Name)
+	if saved, err := harness.Parse(usual.Name); err == nil && named.String() == saved.String() {
+		wish.Model, wish.Effort = cmp.Or(wish.Model, usual.Model), cmp.Or(wish.Effort, usual.Effort)
+	}
+	return wish
+}
+
 // nextHarness is the choice for a new session: the current one, or another under the policies of the command line.
 func (c *conversation) nextHarness(name string) HarnessOptions {
 	if named, _ := harness.Parse(name); c.guest != nil && (name == "" || named.String() == c.harnessName()) {
 		return c.guest.Options()
 	}
 	wish := c.host.opts.Harness.Policies()
-	wish.Name = name
+	if wish.Name = name; name == "" && c.agentNamed {
+		wish.Name = guest.Own
+	}
 	return wish
 }
 

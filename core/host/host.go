@@ -38,6 +38,10 @@ type Options struct {
 	MCPServers json.RawMessage
 	// Finder, when set, is shared with other hosts of the same Config.
 	Finder *endpoint.Finder
+	// Shelf, when set, is shared with the hosts that will have the session next.
+	Shelf *session.Shelf
+	// DefaultHarness gives NOOB_HARNESS to a new session for which no agent is named.
+	DefaultHarness bool
 
 	// Interactive is for a client that draws the whole session: it gets the
 	// history replayed, and the sandbox and the endpoint are looked at up front.

@@ -10,7 +10,6 @@ import (
 
 	"noob/core/harness"
 	"noob/core/host/browse"
-	"noob/core/host/guest"
 	"noob/core/policy"
 	"noob/core/session"
 	"noob/proto"
@@ -31,7 +30,7 @@ func (h *Host) open(id, workspace string, wish HarnessOptions) (*conversation, e
 			notes = append(notes, "this project has no saved session; starting a new one")
 		}
 	}
-	s, err := h.store.Open(cmp.Or(id, session.NewID()), project)
+	s, err := h.opts.Shelf.Open(h.store, cmp.Or(id, session.NewID()), project)
 	if err != nil {
 		return nil, err
 	}
@@ -41,13 +40,17 @@ func (h *Host) open(id, workspace string, wish HarnessOptions) (*conversation, e
 	if h.opts.NoSave {
 		s.Forget()
 	}
-	g, err := guest.Invite(s, wish, harness.Request{Workspace: project, Env: h.opts.Environ, Config: h.opts.Config, Features: h.opts.Features})
+	g, note, err := h.invite(s, project, wish)
+	if note != "" {
+		notes = append(notes, note)
+	}
 	if err != nil {
 		s.Close()
 		return nil, err
 	}
 	harness.RemoveStaleLinks(h.opts.Config.Dir, project)
 	c := newConversation(h, s, project)
+	c.agentNamed = wish.Name != "" || h.opts.Harness.Name != ""
 	if c.guest = g; g != nil {
 		c.tools.Sees = func(context.Context) bool { return false }
 	}

@@ -63,6 +63,9 @@ func guide() (all []proto.Setting) {
 	field("network-allow", "Allowed hosts", "Separated by commas; * matches any text.", "none")
 
 	group = proto.GroupOther
+	field("harness", "Agent for new sessions", "noob, opencode, codex, claude-code, kimi-code or acp:COMMAND.", "")
+	field("harness-model", "That agent's model", "Not for noob's own.", "the agent's")
+	field("harness-effort", "That agent's effort", "Such as high. Not for noob's own.", "the agent's")
 	choice("autodetect", "Look for servers", "On this machine's usual ports.", onOff)
 	field("api-key-url", "The key's address", "Where the saved key belongs, if not at the address above.", "")
 	field("local-model", "Model to run here", "A GGUF file. /model start downloads one.", "none")

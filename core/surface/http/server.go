@@ -16,6 +16,7 @@ import (
 
 	"noob/core/endpoint"
 	"noob/core/host"
+	"noob/core/session"
 	"noob/core/textfile"
 	"noob/proto"
 )
@@ -37,6 +38,7 @@ type service struct {
 	tasks   tasks
 	relays  relays
 	metrics metrics
+	shelf   session.Shelf
 }
 
 // How long a client may take to send a body, or to take the next part of a response.

@@ -139,7 +139,9 @@ func (s *service) work(t *ticket, req request, outcome *tally, show func(proto.E
 // turn's error is that of a failed start.
 func (s *service) turn(ctx context.Context, req request, sink func(proto.Event)) error {
 	opts := s.opts.Host
-	opts.Resume = req.Session
+	if opts.Resume = req.Session; req.Session != "" {
+		opts.Shelf = &s.shelf
+	}
 	h, err := host.New(opts, sink)
 	if err != nil {
 		return whyNotOpen(err)
