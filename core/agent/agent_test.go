@@ -264,3 +264,16 @@ func coreTools() json.RawMessage {
 	var s tool.Set
 	return s.Schemas(s.Names())
 }
+
+func TestAWriteBesideItsReadReplacesNothing(t *testing.T) {
+	write := mt.Tool("write", "path", "f", "content", "new")
+	b := newBench(t, mt.UseAll(mt.Tool("read", "path", "f"), write), mt.Say("one"), mt.UseAll(mt.Tool("read", "path", "f"), write, write), mt.Say("two"))
+	if err := os.WriteFile(b.project+"/f", []byte("old"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"old", "new"} {
+		if b.wantTurn(""); b.file("f") != want {
+			t.Errorf("%q after %q", b.file("f"), b.server.Last().Results())
+		}
+	}
+}

@@ -27,6 +27,7 @@ type Call struct {
 	Question string          // when set, it runs only if Approved
 	Approved bool
 
+	known      uint64 // the hash of Target as the model had seen it when it made the call
 	tool       *tool
 	args       args
 	err        error

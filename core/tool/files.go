@@ -30,6 +30,7 @@ type seenFiles struct {
 type sighting struct {
 	hash      uint64
 	whole     bool // all of it is in the conversation
+	written   bool // by the model, and not read since
 	forgotten bool // none of it is
 }
 

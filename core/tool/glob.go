@@ -20,7 +20,7 @@ import (
 
 var globTool = &tool{
 	name:        "glob",
-	description: "Find files, such as src/**/*.ts.",
+	description: "Find files by name. **/* is all.",
 	params:      []param{{"pattern", text, true}},
 	readOnly:    true,
 	brief:       "pattern",

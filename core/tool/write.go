@@ -22,6 +22,9 @@ var writeTool = &tool{
 	vet:         vetChange,
 	run: func(ctx context.Context, s *Set, c *Call) (Result, error) {
 		return s.change(ctx, c, true, func(name, before string) (string, Result, error) {
+			if now, _ := s.seen.get(c.Target); before != "" && !now.written && now.hash != c.known {
+				return "", Result{}, fail(proto.KindError, "you wrote this before you had seen what "+name+" holds", "use edit, or send it again with all that must stay")
+			}
 			content, err := s.unmask(c.args.text("content"), before)
 			if err != nil {
 				return "", Result{}, err
@@ -37,7 +40,8 @@ func vetChange(s *Set, c *Call) error {
 		return invalid("the path names no file", "give the file's path, ending in its name")
 	}
 	path, isSkill, err := s.Policy.CheckWrite(c.args.text("path"))
-	if c.Target = path; isSkill {
+	seen, _ := s.seen.get(path)
+	if c.Target, c.known = path, seen.hash; isSkill {
 		c.Question = fmt.Sprintf("Let the model change %s? Skills are instructions that later sessions follow.", s.Policy.Rel(path))
 	}
 	return err
@@ -91,7 +95,7 @@ func (s *Set) change(ctx context.Context, c *Call, mayCreate bool, edit func(nam
 	if err != nil {
 		return Result{}, s.fileError(ctx, path, err)
 	}
-	s.seen.set(path, sighting{hash: hashOf(data), whole: mayCreate})
+	s.seen.set(path, sighting{hash: hashOf(data), whole: mayCreate, written: true})
 	s.Mask.LearnFile(path) // a secret may have a new name
 	event := patch.Changed(file.Text, after)
 	if len(event.Before)+len(event.After) > maxShownEdit {
