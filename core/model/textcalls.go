@@ -14,8 +14,6 @@ const (
 	textToolsIntro = "\n\n# Tools\n<tools>\n"
 	textToolsUsage = "</tools>\nTo use a tool, end your reply with a call in this form, and wait for its result:\n" +
 		"<tool_call>\n{\"name\": \"TOOL\", \"arguments\": {\"NAME\": \"VALUE\"}}\n</tool_call>"
-	// A model that was never trained on results otherwise repeats its call.
-	afterResults = "If the task is now done, answer in plain words. Otherwise make the next call."
 )
 
 // withToolsAsText returns the system prompt, followed by a line for each tool.

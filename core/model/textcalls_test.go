@@ -58,7 +58,7 @@ func TestATemplateWithoutCallsGetsThemAsText(t *testing.T) {
 	wantNotIn(t, s.last(), `"tools"`, `"tool_calls"`, `"tool_choice"`)
 	turns, result := sentTurns(t, s.last()), "<tool_response>\na.txt\n</tool_response>"
 	wantIn(t, turns[0], "system: Be brief.", `{"name":"ls","description":"List."`)
-	if len(turns) != 4 || turns[2] != "assistant: "+twoCalls || turns[3] != "user: "+result+"\n"+result+"\n"+afterResults {
+	if len(turns) != 4 || turns[2] != "assistant: "+twoCalls || turns[3] != "user: "+result+"\n"+result {
 		t.Errorf("%q", turns)
 	}
 	if _, text := onScreen(r.events); text != "Looking.\nfine" || len(r.mends()) != 1 {

@@ -122,9 +122,6 @@ func (p *page) add(it Item) {
 // closeResults follows the last result of a reply with what only a user's turn can hold.
 func (p *page) closeResults() {
 	lines, images := p.results, p.images
-	if lines != nil && p.textTools {
-		lines = append(lines, afterResults)
-	}
 	if p.results, p.images = nil, nil; images != nil {
 		lines = append(lines, "The images from the results above:")
 	}
