@@ -116,6 +116,7 @@ func TestAMoveIsRecordedWholeWhenTheMirrorCannotGrow(t *testing.T) {
 		must(t, os.Mkdir(fmt.Sprint(project, "/a", i), 0o755))
 		must(t, os.Rename(fmt.Sprint(project, "/z/", i, "/file"), fmt.Sprint(project, "/a", i, "/file")))
 	}
+	h.mirror.saving.Wait()
 	writable := h.mirror.pack.file
 	defer writable.Close()
 	h.mirror.pack.file, err = os.Open(writable.Name())
